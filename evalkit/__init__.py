@@ -1,0 +1,1 @@
+"""Which classifier is better on my data, how sure can I be, and why?"""

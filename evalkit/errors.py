@@ -1,0 +1,40 @@
+"""The errors that a user can act on. The command line prints them and exits with status 2."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class EvalkitError(ValueError):
+    """Says what is wrong, where, and what to do next."""
+
+
+class UsageError(EvalkitError):
+    """An option or a pipeline that cannot work."""
+
+
+class InputError(EvalkitError):
+    """Data that cannot be read or evaluated as it is."""
+
+
+class LimitError(InputError):
+    """Something larger than one of the stated limits."""
+
+
+class ComponentError(EvalkitError):
+    """A plugin component failed, or broke its contract."""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or lists the choices when none is near."""
+    names = list(choices)
+    folded = {name.casefold(): name for name in names}
+    if near := get_close_matches(word.casefold(), folded, n=1):
+        return f"Did you mean {folded[near[0]]!r}?"
+    return f"Choose from {listing(names, most=20)}." if names else "There are none."
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    """`'a', 'b' and 3 more`: quoted, so that padding and control characters show."""
+    values = list(items)
+    shown = ", ".join(map(repr, values[:most]))
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"

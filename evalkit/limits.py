@@ -1,0 +1,16 @@
+"""The stated limits. Past one, evalkit refuses at once and names it."""
+
+MIB = 2**20
+GIB = 2**30
+
+CLASSES = 10_000
+ROW_BYTES = 16 * MIB
+UNPACKED_BYTES = 4 * GIB
+SPLITS = 100_000
+TUNING_CANDIDATES = 1_000
+
+DENSE_BYTES = 2 * GIB
+"""The largest dense copy that is made of a sparse matrix."""
+
+SCORE_BYTES = 512 * MIB
+"""Past this, a system keeps the scores of each row's true and top classes only."""

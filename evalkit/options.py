@@ -1,0 +1,93 @@
+"""Every option, once: a command's flag, a Python keyword and a TOML key are the same field."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from evalkit.parameters import Parameters, param, parameters
+
+Group = TypeVar("Group", bound=Parameters)
+
+
+@dataclass(frozen=True)
+class Reading(Parameters):
+    label: str | None = param(None, "The column of true classes.", metavar="COL")
+    text: str | None = param(None, "The column of text.", metavar="COL")
+    id: str | None = param(None, "The column that names each row.", metavar="COL")
+    group: str | None = param(
+        None, "A column whose rows belong together, such as an author.", metavar="COL"
+    )
+    ignore: tuple[str, ...] = param((), "Columns to leave out of the features.", metavar="COL,...")
+    columns: tuple[str, ...] = param(
+        (), "Names for the columns of a file with no header.", metavar="NAME,..."
+    )
+    missing: tuple[str, ...] = param(
+        (), "More markers of a missing feature value.", metavar="MARKER,..."
+    )
+    reader: str | None = param(None, "The file's format, where it is not plain.", metavar="NAME")
+    encoding: str | None = param(
+        None, "The file's encoding, where it is not plain.", metavar="NAME"
+    )
+
+
+@dataclass(frozen=True)
+class Splitting(Parameters):
+    split: Any = param(
+        None,
+        "stratified (the default), holdout, round-robin, contiguous or any other splitter.",
+        metavar="STEP",
+    )
+    folds: int | None = param(None, "The number of folds; 10 by default.", metavar="K")
+    repeats: int | None = param(None, "How often to split afresh; once by default.", metavar="R")
+    test_size: float | None = param(
+        None, "The share of rows that holdout tests; 0.2 by default.", metavar="F"
+    )
+    test: Any = param(None, "A given test set, instead of splitting.", metavar="DATA")
+
+
+@dataclass(frozen=True)
+class Running(Parameters):
+    seed: int = param(0, "Seeds every random choice.", at_least=0, below=2**32, metavar="N")
+    jobs: int | None = param(
+        None, "Cores to use; all by default. Results never depend on it.", at_least=1, metavar="N"
+    )
+    plugin: tuple[str, ...] = param((), "A Python file of your own components.", metavar="FILE")
+
+
+@dataclass(frozen=True)
+class Scoring(Parameters):
+    metric: str = param("accuracy", "The one metric that the verdict is about.", metavar="NAME")
+    positive: str | int | bool | float | None = param(
+        None,
+        "The positive class. By default 1, +1, true, yes, pos or positive, else the rarer class.",
+        metavar="LABEL",
+    )
+    level: float = param(0.95, "The confidence level.", at_least=0.5, below=1, metavar="F")
+
+
+@dataclass(frozen=True)
+class Judging(Parameters):
+    against: float | None = param(
+        None, "Test each accuracy against this value.", above=0, below=1, metavar="F"
+    )
+    margin: float | None = param(None, "The difference too small to matter.", above=0, metavar="F")
+    significance: (
+        Literal["mcnemar", "corrected-t", "5x2cv-t", "5x2cv-f", "bootstrap", "permutation", "bayes"]
+        | None
+    ) = param(None, "A published test, instead of the one the design calls for.", metavar="NAME")
+    require: tuple[str, ...] = param(
+        (), 'Exit with status 3 unless "new>old" or "new>=old" is shown.', metavar="CLAIM"
+    )
+
+
+@dataclass(frozen=True)
+class Saving(Parameters):
+    out: str | None = param(None, "Save the run in this folder.", metavar="DIR")
+    save_predictions: str | None = param(
+        None, "Write every prediction to a CSV or Parquet file.", metavar="FILE"
+    )
+
+
+def pick(group: type[Group], options: Mapping[str, Any]) -> Group:
+    """The group's share of a command's options."""
+    return group(**{name: options[name] for name in parameters(group) if name in options})

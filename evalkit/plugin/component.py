@@ -1,0 +1,57 @@
+"""What every kind of component has in common."""
+
+import inspect
+import re
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from evalkit.parameters import Parameters, parameters
+
+
+@dataclass(frozen=True)
+class Component(Parameters):
+    """A frozen dataclass. Its typed fields are its parameters, and its docstring is its help."""
+
+    name: ClassVar[str]
+    """As typed in a pipeline. By default the class's name in snake case."""
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+
+    def prepare(self) -> None:
+        """Import heavy libraries, and raise `ValueError` if the parameters cannot work.
+
+        It is called on the main thread before any work starts, and only for components in use.
+        """
+
+    @property
+    def title(self) -> str:
+        """The name that messages use."""
+        return self.name
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in parameters(type(self))}
+
+    def __str__(self) -> str:
+        return spell_step(self.title, self.arguments)
+
+
+def summary(component: object) -> str:
+    """The first line of a component's help."""
+    return (inspect.getdoc(component) or "").partition("\n")[0]
+
+
+def spell_step(name: str, arguments: dict[str, Any]) -> str:
+    """A step in pipeline syntax, such that parsing it gives the step back."""
+    inside = ", ".join(f"{key}={spell(value)}" for key, value in arguments.items())
+    return f"{name}({inside})" if inside else name
+
+
+def spell(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(spell, value))}]"
+    return repr(value)
