@@ -1,0 +1,67 @@
+"""Metrics that are the mean of a loss for each row."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from evalkit.dataset import Codes
+from evalkit.metrics.measurement import Measurement, Undefined
+from evalkit.metrics.metric import Answers, Metric
+from evalkit.run import Floats, Predictions
+
+_EPSILON = float(np.finfo(np.float64).eps)
+
+
+class Loss(Metric):
+    """The mean of `losses`."""
+
+    higher_is_better = False
+    bounds = (0.0, math.inf)
+    method = "t on the rows' losses"
+
+    def losses(self, truth: Codes, predictions: Predictions, classes: int, positive: int) -> Floats:
+        """One number for each row."""
+        raise NotImplementedError
+
+    def score(
+        self, truth: Codes, predictions: Predictions, classes: int, positive: int
+    ) -> float | None:
+        if self.lacks(predictions) or not len(truth):
+            return None
+        return float(np.mean(self.losses(truth, predictions, classes, positive)))
+
+    def measure(self, answers: Answers) -> Measurement | Undefined:
+        sample = answers.sample
+        losses = self.losses(sample.truth, answers.predictions, sample.classes, sample.positive)
+        if not math.isfinite(value := float(np.mean(losses))):
+            return Undefined(self.undefined)
+        df = max(1, len(sample) - 1)
+        return replace(Measurement.summed(sample, value, len(sample), (losses - value) / df), df=df)
+
+
+class LogLoss(Loss):
+    """Minus the natural log of the true class's probability, taken as at least 2.2e-16."""
+
+    needs = "probabilities"
+
+    def losses(self, truth: Codes, predictions: Predictions, classes: int, positive: int) -> Floats:
+        assert predictions.scores
+        return np.clip(-predictions.scores.true, _EPSILON, -math.log(_EPSILON))
+
+
+class Brier(Loss):
+    """The squared error of the probability for two classes; summed over the classes for more."""
+
+    title = "Brier score"
+    needs = "probabilities"
+    bounds = (0.0, 2.0)
+
+    def losses(self, truth: Codes, predictions: Predictions, classes: int, positive: int) -> Floats:
+        scores = predictions.scores
+        assert scores
+        true = np.exp(scores.true)
+        if classes == 2:
+            return np.square(1 - true)
+        assert scores.squares is not None
+        return np.maximum(0, scores.squares - 2 * true + 1)
