@@ -31,6 +31,13 @@ def param(
     return field(default=default, metadata={"help": help, "bounds": stated, "metavar": metavar})
 
 
+class _FrozenDict(dict[Any, Any]):
+    """Keeps a component hashable, which is how pipelines that start alike are recognized."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+
 @dataclass(frozen=True)
 class Parameter:
     name: str
@@ -133,6 +140,8 @@ def _as_type(value: object, hint: Any) -> object:
                 return tuple(_as_type(item, arguments[0]) for item in value)
             if isinstance(value, str | os.PathLike) and arguments[0] is str:
                 return (os.fspath(value),)
+        elif origin is Mapping and isinstance(value, Mapping):
+            return _FrozenDict({str(key): _as_type(value[key], arguments[1]) for key in value})
         elif isinstance(origin or option, type) and isinstance(value, origin or option):
             return value
     raise TypeError(value)
@@ -147,6 +156,8 @@ def _in_words(hint: Any) -> str:
             words.extend(map(str, arguments))
         elif origin is tuple:
             words.append(f"a list, each item {_in_words(arguments[0])}")
+        elif origin is Mapping:
+            words.append(f"{{name: {_in_words(arguments[1])}, ...}}")
         elif option is types.NoneType:
             words.append("none")
         else:

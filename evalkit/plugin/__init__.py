@@ -1,1 +1,69 @@
-"""The public plugin API."""
+"""The public plugin API. Built-in components use nothing else."""
+
+from evalkit.dataset import Codes, Inputs, Matrix
+from evalkit.metrics import Metric
+from evalkit.parameters import param
+from evalkit.plugin.classifiers import Additive, Classifier, Linear, Model
+from evalkit.plugin.component import Component, spell_step
+from evalkit.plugin.features import (
+    Features,
+    Index,
+    Names,
+    dense,
+    listed,
+    mapped,
+    presence,
+    require_room,
+    stored,
+)
+from evalkit.plugin.featurizers import Counter, Featurizer, Traits, Transform, Transformer
+from evalkit.plugin.given import Given
+from evalkit.plugin.hookspecs import hookimpl
+from evalkit.plugin.ngrams import ngrams
+from evalkit.plugin.preprocessors import TextStep, Tokenizer, TokenStep
+from evalkit.plugin.splitters import Population, Split, Splitter
+from evalkit.plugin.sums import ClassSums
+from evalkit.plugin.task import Task
+from evalkit.plugin.tokens import Tokens
+from evalkit.run import Floats
+
+__all__ = [
+    "Additive",
+    "ClassSums",
+    "Classifier",
+    "Codes",
+    "Component",
+    "Counter",
+    "Features",
+    "Featurizer",
+    "Floats",
+    "Given",
+    "Index",
+    "Inputs",
+    "Linear",
+    "Matrix",
+    "Metric",
+    "Model",
+    "Names",
+    "Population",
+    "Split",
+    "Splitter",
+    "Task",
+    "TextStep",
+    "TokenStep",
+    "Tokenizer",
+    "Tokens",
+    "Traits",
+    "Transform",
+    "Transformer",
+    "dense",
+    "hookimpl",
+    "listed",
+    "mapped",
+    "ngrams",
+    "param",
+    "presence",
+    "require_room",
+    "spell_step",
+    "stored",
+]

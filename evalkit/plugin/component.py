@@ -2,9 +2,15 @@
 
 import inspect
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from polars.exceptions import PanicException
+
+from evalkit.dataset import Inputs
+from evalkit.errors import ComponentError, EvalkitError
 from evalkit.parameters import Parameters, parameters
 
 
@@ -14,6 +20,10 @@ class Component(Parameters):
 
     name: ClassVar[str]
     """As typed in a pipeline. By default the class's name in snake case."""
+
+    threads: ClassVar[bool] = False
+    """Whether it may run in several threads at once: it is thread-safe, and spends its time in
+    code that releases the GIL. Otherwise its folds are spread over processes."""
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
@@ -38,12 +48,36 @@ class Component(Parameters):
         return spell_step(self.title, self.arguments)
 
 
+@dataclass(frozen=True)
+class MatrixStep(Component):
+    """A component that is fitted on a matrix."""
+
+    non_negative: ClassVar[bool] = False
+    """Whether it needs features that are never negative."""
+
+    def takes_given(self, inputs: Inputs) -> bool:
+        """Whether, with no featurizer before it, it takes text or a table as it is."""
+        return False
+
+
+@contextmanager
+def blame(component: Component, kind: type[EvalkitError] = ComponentError) -> Iterator[None]:
+    """Put the component's name on whatever goes wrong inside."""
+    try:
+        yield
+    except ComponentError:
+        raise
+    except (Exception, SystemExit, PanicException) as error:
+        cause = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+        raise kind(f"{component.title}: {str(cause).strip()}") from error
+
+
 def summary(component: object) -> str:
     """The first line of a component's help."""
     return (inspect.getdoc(component) or "").partition("\n")[0]
 
 
-def spell_step(name: str, arguments: dict[str, Any]) -> str:
+def spell_step(name: str, arguments: Mapping[str, Any]) -> str:
     """A step in pipeline syntax, such that parsing it gives the step back."""
     inside = ", ".join(f"{key}={spell(value)}" for key, value in arguments.items())
     return f"{name}({inside})" if inside else name
@@ -54,4 +88,6 @@ def spell(value: object) -> str:
         return str(value).lower()
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(spell, value))}]"
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{spell(key)}: {spell(value[key])}' for key in value)}}}"
     return repr(value)

@@ -1,0 +1,111 @@
+"""A matrix with names for its columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from evalkit import limits
+from evalkit.dataset import Matrix
+from evalkit.errors import LimitError
+
+Index: TypeAlias = NDArray[np.integer[Any]]
+Names: TypeAlias = Callable[[Index], list[str]]
+"""Gives the names of these columns. Millions of n-grams are only spelled out when asked for."""
+
+
+def numbered(columns: Index) -> list[str]:
+    return [f"x{column}" for column in columns]
+
+
+def listed(names: Sequence[str]) -> Names:
+    return lambda columns: [names[column] for column in columns.tolist()]
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    values: Matrix
+    names: Names = numbered
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    def with_values(self, values: Matrix) -> Self:
+        """The same columns, holding other values."""
+        return replace(self, values=values)
+
+    def rows(self, rows: Index | slice) -> Self:
+        return self.with_values(getattr(self.values, "iloc", self.values)[rows])
+
+    def columns(self, columns: Index) -> "Features":
+        """Only these columns, given in ascending order."""
+        if len(columns) == self.width:
+            return self
+        return Features(self.values[:, columns], subset(self.names, columns))
+
+    @staticmethod
+    def side_by_side(parts: Sequence["Features"]) -> "Features":
+        if len(parts) == 1:
+            return parts[0]
+        blocks = [part.values for part in parts]
+        if any(map(sparse.issparse, blocks)):
+            values = sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
+        else:
+            values = np.hstack(blocks)
+        return Features(values, joined([p.names for p in parts], [p.width for p in parts]))
+
+
+def subset(names: Names, columns: Index) -> Names:
+    return lambda chosen: names(columns[chosen])
+
+
+def joined(names: Sequence[Names], widths: Sequence[int]) -> Names:
+    return partial(_joined_names, names, np.cumsum([0, *widths]))
+
+
+def _joined_names(names: Sequence[Names], starts: Index, columns: Index) -> list[str]:
+    result = np.empty(len(columns), object)
+    for part, start, end in zip(names, starts, starts[1:], strict=False):
+        inside = (start <= columns) & (columns < end)
+        result[inside] = part(columns[inside] - start)
+    return list(result)
+
+
+def dense(x: Matrix) -> Matrix:
+    """As a NumPy array, unless that would pass the memory limit."""
+    if not sparse.issparse(x):
+        return x
+    require_room(*x.shape)
+    return x.toarray()
+
+
+def require_room(rows: int, columns: int) -> None:
+    size = rows * columns * 8
+    if size > limits.DENSE_BYTES:
+        raise LimitError(
+            f"a dense {rows:,} × {columns:,} matrix would take {size / limits.GIB:,.1f} GiB, past "
+            f"the limit of {limits.DENSE_BYTES / limits.GIB:g} GiB. Keep fewer features, with "
+            "min_count or select(k=...)."
+        )
+
+
+def stored(x: Matrix) -> NDArray[Any]:
+    """The values that a matrix holds: for a sparse one, all but its zeros."""
+    return x.data if sparse.issparse(x) else x  # type: ignore[no-any-return]
+
+
+def mapped(x: Matrix, function: Callable[[NDArray[Any]], NDArray[Any]]) -> Matrix:
+    """A function that takes 0 to 0, applied to each value. A sparse result shares x's indices."""
+    if sparse.issparse(x):
+        return type(x)((function(x.data), x.indices, x.indptr), x.shape)
+    return function(x)
+
+
+def presence(x: Matrix) -> Matrix:
+    """1 where a value is positive, else 0."""
+    return mapped(x, lambda values: (values > 0).astype(np.int32))

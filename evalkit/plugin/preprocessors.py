@@ -1,0 +1,93 @@
+"""The three kinds of preprocessor. None learns anything, so each runs once for all folds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+import polars as pl
+
+from evalkit.plugin.component import Component
+
+
+@dataclass(frozen=True)
+class TextStep(Component, ABC):
+    """Maps text to text."""
+
+    within_words: ClassVar[bool] = False
+    """True if it never looks beyond a word, so that it may also come after the tokenizer."""
+
+    @abstractmethod
+    def rewrite(self, text: pl.Series) -> pl.Series:
+        """The rewritten strings. It may be given the rows a chunk at a time."""
+
+    def __call__(self, text: str) -> str:
+        return str(self.rewrite(pl.Series([text]))[0])
+
+
+@dataclass(frozen=True)
+class Tokenizer(Component, ABC):
+    """Maps text to tokens."""
+
+    @abstractmethod
+    def split(self, text: pl.Series) -> pl.Series:
+        """A list of strings for each row. It may be given the rows a chunk at a time."""
+
+    def __call__(self, text: str) -> list[str]:
+        return list(self.split(pl.Series([text]))[0])
+
+
+@dataclass(frozen=True)
+class TokenStep(Component, ABC):
+    """Maps one token to zero or more tokens. It is called once for each distinct token."""
+
+    @abstractmethod
+    def replace(self, token: str) -> str | Iterable[str] | None:
+        """A token, several tokens, or None to drop this one."""
+
+    def __call__(self, token: str) -> list[str]:
+        result = self.replace(token)
+        tokens = [result] if isinstance(result, str) else () if result is None else result
+        return [token for token in tokens if token != ""]
+
+
+Preprocessor: TypeAlias = TextStep | Tokenizer | TokenStep
+
+
+def tokens_of(steps: Iterable[Preprocessor], text: str) -> list[str]:
+    """What these steps make of one text. Without a tokenizer, that is one string."""
+    tokens = [text]
+    for step in steps:
+        results = [step(token) for token in tokens]
+        lists = [[result] if isinstance(result, str) else result for result in results]
+        tokens = [token for each in lists for token in each if token]
+    return tokens
+
+
+@dataclass(frozen=True)
+class _Function(Component):
+    function: Callable[[str], Any]
+
+    @property
+    def title(self) -> str:
+        return getattr(self.function, "__name__", type(self.function).__name__)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {}
+
+
+@dataclass(frozen=True)
+class TokenFunction(_Function, TokenStep):
+    """A plain function of one token."""
+
+    def replace(self, token: str) -> str | Iterable[str] | None:
+        return self.function(token)  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class TextFunction(_Function, TextStep):
+    """A plain function of one row's text."""
+
+    def rewrite(self, text: pl.Series) -> pl.Series:
+        return pl.Series([self.function(row) for row in text], dtype=pl.String)

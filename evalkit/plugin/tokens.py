@@ -1,0 +1,103 @@
+"""Tokenized text as integer arrays, so that nothing loops over token occurrences in Python."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from evalkit.dataset import Codes, Matrix
+
+T = TypeVar("T")
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    ids: Codes
+    """Every token of every row in turn, as its position in `vocabulary`."""
+    offsets: NDArray[np.int64]
+    """Row i is `ids[offsets[i]:offsets[i + 1]]`."""
+    vocabulary: pl.Series
+    """Sorted, so that the order of a fold's features owes nothing to other rows."""
+
+    @classmethod
+    def gather(
+        cls, chunks: Iterable[T], split: Callable[[T], pl.Series], map: Mapper = map
+    ) -> Self:
+        """Number the tokens that `split` lists for each row, holding one chunk's strings at a time."""
+        categories = pl.Categories.random()
+
+        def number(chunk: T) -> tuple[pl.Series, pl.Series]:
+            lists = split(chunk)
+            flat = lists.explode(empty_as_null=False, keep_nulls=False)
+            return lists.list.len().fill_null(0), flat.cast(pl.Categorical(categories))
+
+        lengths, flat = (pl.concat(parts) for parts in zip(*map(number, chunks), strict=True))
+        return cls._ranked(flat, categories, lengths.to_numpy())
+
+    @classmethod
+    def flat(cls, tokens: pl.Series, lengths: NDArray[Any]) -> Self:
+        """From all the tokens in turn, and how many of them each row has."""
+        categories = pl.Categories.random()
+        return cls._ranked(tokens.cast(pl.Categorical(categories)), categories, lengths)
+
+    @classmethod
+    def _ranked(cls, flat: pl.Series, categories: pl.Categories, lengths: NDArray[Any]) -> Self:
+        """Polars numbers categories in no fixed order, so number them again alphabetically."""
+        if flat.has_nulls():
+            raise ValueError("a token is null; leave it out of the row's list instead.")
+        words = categories.to_series().drop_nulls()
+        order = words.arg_sort()
+        rank = np.empty(len(words), np.int32)
+        rank[order.to_numpy()] = np.arange(len(words), dtype=np.int32)
+        ids = pl.Series(rank).gather(flat.to_physical()).to_numpy()
+        return cls(ids, _offsets(lengths), words.gather(order))
+
+    @classmethod
+    def of(cls, lists: pl.Series) -> Self:
+        """From a list of strings for each row."""
+        return cls.gather([lists], lambda chunk: chunk.cast(pl.List(pl.String)))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def counts(self) -> Matrix:
+        """Rows by vocabulary: how often each token occurs in each row."""
+        counts = ones(sparse.csr_array, self.ids.copy(), self.offsets, len(self.vocabulary))
+        counts.sum_duplicates()
+        return counts
+
+    def replace(self, replacements: Self) -> Self:
+        """Put row i of `replacements`, which may be empty, wherever token i occurs."""
+        sizes = np.diff(replacements.offsets).astype(np.int32)[self.ids]
+        ends = _offsets(sizes)
+        first = replacements.offsets[self.ids]
+        if sizes.max(initial=0) <= 1:
+            places = first[sizes == 1]
+        else:
+            places = np.repeat(first - ends[:-1], sizes) + np.arange(ends[-1])
+        return type(self)(replacements.ids[places], ends[self.offsets], replacements.vocabulary)
+
+    def to_lists(self) -> list[list[str]]:
+        words = self.vocabulary.gather(self.ids).to_list()
+        return [words[a:b] for a, b in zip(self.offsets, self.offsets[1:], strict=False)]
+
+
+def ones(layout: Any, indices: Codes, offsets: NDArray[Any], width: int) -> Matrix:
+    """A compressed sparse matrix of ones, with the narrow indices that scikit-learn asks for."""
+    shape = (len(offsets) - 1, width)
+    offsets = offsets.astype(np.int32 if len(indices) < 2**31 else np.int64)
+    data = np.ones(len(indices), np.int32)
+    return layout((data, indices, offsets), shape if layout is sparse.csr_array else shape[::-1])
+
+
+def _offsets(lengths: NDArray[Any]) -> NDArray[np.int64]:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
