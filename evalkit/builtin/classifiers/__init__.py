@@ -1,0 +1,30 @@
+from evalkit.builtin.classifiers.baselines import Majority, Random
+from evalkit.builtin.classifiers.bayes import BernoulliNb, GaussianNb, Nb
+from evalkit.builtin.classifiers.linear import Logistic, Perceptron, Sgd, Svm
+from evalkit.builtin.classifiers.nonlinear import Forest, Knn, Tree
+from evalkit.builtin.classifiers.rules import Keywords, TopWords
+from evalkit.plugin import hookimpl
+
+__all__ = [
+    "BernoulliNb",
+    "Forest",
+    "GaussianNb",
+    "Keywords",
+    "Knn",
+    "Logistic",
+    "Majority",
+    "Nb",
+    "Perceptron",
+    "Random",
+    "Sgd",
+    "Svm",
+    "TopWords",
+    "Tree",
+]
+
+
+@hookimpl
+def evalkit_classifiers() -> list[type]:
+    bayes = [Nb, BernoulliNb, GaussianNb]
+    linear = [Logistic, Perceptron, Sgd, Svm]
+    return [*bayes, *linear, Knn, Tree, Forest, Keywords, TopWords, Majority, Random]

@@ -1,0 +1,77 @@
+"""Counts of words, and of pieces of words."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from evalkit.plugin import Counter, Features, Index, Tokens, ngrams, param, presence
+
+_LONGEST = 16
+
+
+@dataclass(frozen=True)
+class _Ngrams(Counter):
+    reads = "tokens"
+    threads = True
+
+    ngrams: int | tuple[int, ...] = param(1, "2 means lengths 1 to 2; [2, 3] means 2 to 3.")
+    min_count: int = param(1, "Drop features that count less in the training rows.", at_least=1)
+    binary: bool = param(False, "Count a feature at most once in a row.")
+
+    @property
+    def lengths(self) -> tuple[int, ...]:
+        return (1, self.ngrams) if isinstance(self.ngrams, int) else self.ngrams
+
+    def prepare(self) -> None:
+        if len(self.lengths) != 2 or not 1 <= self.lengths[0] <= self.lengths[1] <= _LONGEST:
+            raise ValueError(
+                f"ngrams must be a length from 1 to {_LONGEST}, or [shortest, longest], "
+                f"not {self.ngrams}."
+            )
+
+    def extract(self, source: Tokens) -> Features:
+        counts = self.count(source)
+        return counts.with_values(presence(counts.values)) if self.binary else counts
+
+    def count(self, tokens: Tokens) -> Features:
+        return ngrams(tokens, self.lengths[0], self.lengths[1])
+
+    def keeps(self, totals: NDArray[Any]) -> NDArray[np.bool_]:
+        return totals >= self.min_count
+
+
+@dataclass(frozen=True)
+class Words(_Ngrams):
+    """Count words, and runs of words."""
+
+
+@dataclass(frozen=True)
+class Chars(_Ngrams):
+    """Count runs of characters within words. Edges are marked: <un is a prefix, ing> a suffix."""
+
+    ngrams: int | tuple[int, ...] = param(4, "4 means lengths 1 to 4; [2, 5] means 2 to 5.")
+
+    def count(self, tokens: Tokens) -> Features:
+        pieces = ngrams(_characters(tokens.vocabulary), self.lengths[0], self.lengths[1], joint="")
+        spell = pieces.names
+
+        def names(columns: Index) -> list[str]:
+            return [re.sub(" $", ">", re.sub("^ ", "<", name)) for name in spell(columns)]
+
+        # Multiplying by column and converting leaves each row sorted, faster than sorting it.
+        return Features((tokens.counts.tocsc() @ pieces.values.tocsc()).tocsr(), names)
+
+
+def _characters(words: pl.Series) -> Tokens:
+    """Each word as a row of characters, with a space at either end."""
+    padded = " " + words + " "
+    points = np.frombuffer(padded.str.join("").item().encode("utf-32-le"), np.int32)
+    occurs = np.bincount(points) > 0
+    rank = np.cumsum(occurs, dtype=np.int32) - 1
+    offsets = np.concatenate([[0], np.cumsum(padded.str.len_chars().to_numpy(), dtype=np.int64)])
+    alphabet = pl.Series([chr(point) for point in np.flatnonzero(occurs)], dtype=pl.String)
+    return Tokens(rank[points], offsets, alphabet)

@@ -1,0 +1,67 @@
+"""Feature selection, from the training rows alone."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from evalkit.builtin.moments import moments
+from evalkit.plugin import (
+    ClassSums,
+    Codes,
+    Features,
+    Floats,
+    Matrix,
+    Task,
+    Transform,
+    Transformer,
+    mapped,
+    param,
+)
+
+
+@dataclass(frozen=True)
+class Select(Transformer):
+    """Keep the features most associated with the label. Among equals, the later ones are kept."""
+
+    threads = True
+
+    percent: float | None = param(None, "The share to keep; 10 without k.", above=0, at_most=100)
+    k: int | None = param(None, "The number to keep.", at_least=1)
+    by: Literal["chi2", "anova"] = param("chi2", "chi2 suits counts; anova takes any numbers.")
+
+    @property
+    def non_negative(self) -> bool:  # type: ignore[override]
+        return self.by == "chi2"
+
+    def prepare(self) -> None:
+        if self.percent is not None and self.k is not None:
+            raise ValueError("give percent or k, not both.")
+
+    def fit(self, features: Features, y: Codes, task: Task) -> Transform:
+        score = _chi2 if self.by == "chi2" else _explained_variance
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scores = np.nan_to_num(score(features.values, y, len(task.classes)), nan=-1)
+        keep = self.k or max(1, int(features.width * (self.percent or 10) / 100))
+        columns = np.sort(np.argsort(scores, kind="stable")[-keep:])
+        return lambda rows: rows.columns(columns)
+
+
+def _between(sums: ClassSums) -> Floats:
+    """The sum of squares between classes, Σ n_c (mean_c − mean)², for each feature."""
+    squares = mapped(sums.values, lambda values: np.square(values, dtype=float)) @ (1 / sums.rows)
+    return np.asarray(squares - np.square(sums.by_feature, dtype=float) / sums.rows.sum())
+
+
+def _chi2(x: Matrix, y: Codes, classes: int) -> Floats:
+    """Σ (observed − expected)² / expected, which is the sum of squares over the feature's mean."""
+    sums = ClassSums.of(x, y, classes)
+    return _between(sums) / (sums.by_feature / len(y))
+
+
+def _explained_variance(x: Matrix, y: Codes, classes: int) -> Floats:
+    """It orders features as the F statistic does, and stays finite for a perfect one."""
+    mean, variance = moments(x)
+    centred = x if sparse.issparse(x) else x - mean
+    return np.where(variance > 0, _between(ClassSums.of(centred, y, classes)) / variance, np.nan)

@@ -1,0 +1,7 @@
+from evalkit.metrics import BUILT_IN
+from evalkit.plugin import hookimpl
+
+
+@hookimpl
+def evalkit_metrics() -> list[type]:
+    return list(BUILT_IN)

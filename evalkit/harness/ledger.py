@@ -1,0 +1,71 @@
+"""Gathers one plan's outcomes, in whatever order its folds finish."""
+
+import threading
+import warnings
+from collections.abc import Callable
+
+from evalkit.finding import Finding
+from evalkit.harness.job import Outcome
+from evalkit.plugin.pipeline import Plan
+from evalkit.run import Seconds, System
+
+
+class Ledger:
+    def __init__(self, plan: Plan, folds: int, progress: Callable[[int], None]) -> None:
+        self.plan = plan
+        self.shared = 0.0
+        self._folds = folds
+        self._progress = progress
+        self._lock = threading.Lock()
+        self._outcomes: dict[int, Outcome] = {}
+        self._failures: dict[int, str] = {}
+
+    def wants(self, fold: int) -> bool:
+        """Folds before a failed one still run, so that the reason given never depends on timing."""
+        with self._lock:
+            return fold not in self._outcomes and fold < min(self._failures, default=self._folds)
+
+    def record(self, fold: int, outcome: Outcome | str) -> None:
+        if isinstance(outcome, str):
+            return self.fail(fold, outcome)
+        with self._lock:
+            self._outcomes[fold] = outcome
+            self._progress(0 if self._failures else 1)
+        return None
+
+    def fail(self, fold: int, reason: str) -> None:
+        with self._lock:
+            self._progress(0 if self._failures else self._folds - len(self._outcomes))
+            self._failures[fold] = reason
+
+    def system(self) -> System:
+        if self._failures:
+            return System(self.plan.name, self.plan.text, error=self._failures[min(self._failures)])
+        outcomes = [self._outcomes[fold] for fold in range(self._folds)]
+        return System(
+            self.plan.name,
+            self.plan.text,
+            tuple(each.tested for each in outcomes),
+            tuple(each.trained for each in outcomes if each.trained is not None),
+            tuple(each.fit for each in outcomes),
+            Seconds(
+                self.shared,
+                sum(each.seconds.fit for each in outcomes),
+                sum(each.seconds.predict for each in outcomes),
+            ),
+        )
+
+    def findings(self) -> list[Finding]:
+        """A solver that did not converge is a finding. Other warnings are passed on, once each."""
+        if self._failures:
+            return []
+        notices = sorted({notice for each in self._outcomes.values() for notice in each.notices})
+        messages = {notice.category: notice.message for notice in notices}
+        unconverged = messages.pop("ConvergenceWarning", None) is not None
+        for message in messages.values():
+            warnings.warn(f"{self.plan.name}: {message}", stacklevel=2)
+        message = (
+            f"The solver of {self.plan.name} stopped before it converged, so its score may be too "
+            "low. Scale the features, penalize more strongly, or allow more iterations."
+        )
+        return [Finding("not_converged", message)] if unconverged else []
