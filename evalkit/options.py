@@ -13,8 +13,8 @@ Group = TypeVar("Group", bound=Parameters)
 class Reading(Parameters):
     label: str | None = param(None, "The column of true classes.", metavar="COL")
     text: str | None = param(None, "The column of text.", metavar="COL")
-    id: str | None = param(None, "The column that names each row.", metavar="COL")
-    group: str | None = param(
+    id: Any = param(None, "The column that names each row.", metavar="COL")
+    group: Any = param(
         None, "A column whose rows belong together, such as an author.", metavar="COL"
     )
     ignore: tuple[str, ...] = param((), "Columns to leave out of the features.", metavar="COL,...")
