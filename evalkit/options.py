@@ -88,6 +88,49 @@ class Saving(Parameters):
     )
 
 
+@dataclass(frozen=True)
+class Training(Parameters):
+    train_scores: bool = param(False, "Also score the training rows.")
+
+
+@dataclass(frozen=True)
+class Elsewhere(Parameters):
+    truth: Any = param(None, "With --predictions: a file of true labels.", metavar="FILE")
+
+
+@dataclass(frozen=True)
+class Predicting(Parameters):
+    on: Any = param(None, "The rows to label.", metavar="FILE")
+    passages: bool = param(False, "Label whole passages with a model of single words.")
+    save_predictions: str | None = param(
+        None, "Write to this CSV or Parquet file, not to standard output.", metavar="FILE"
+    )
+
+
+@dataclass(frozen=True)
+class Ranking(Parameters):
+    lower_is_better: bool = param(False, "The table holds errors or losses.")
+
+
+@dataclass(frozen=True)
+class Showing(Parameters):
+    format: Literal["text", "markdown", "json", "latex", "html"] = param(
+        "text", "What goes to standard output."
+    )
+    details: bool = param(False, "Add every metric, the classes and the confusion matrices.")
+
+
+COMPARE = (Reading, Splitting, Scoring, Judging, Running, Training, Saving, Showing)
+COMPARE_PREDICTIONS = (Reading, Elsewhere, Scoring, Judging, Running, Saving, Showing)
+PREDICT = (Predicting, Reading, Scoring, Running)
+REPORT = (Scoring, Judging, Saving, Showing)
+RANK = (Ranking, Scoring, Showing)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def pick(group: type[Group], options: Mapping[str, Any]) -> Group:
     """The group's share of a command's options."""
     return group(**{name: options[name] for name in parameters(group) if name in options})
