@@ -1,5 +1,6 @@
 """The errors that a user can act on. The command line prints them and exits with status 2."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -31,6 +32,12 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     if near := get_close_matches(word.casefold(), folded, n=1):
         return f"Did you mean {folded[near[0]]!r}?"
     return f"Choose from {listing(names, most=20)}." if names else "There are none."
+
+
+def printable(text: str) -> str:
+    """One line, in which control characters and changes of direction show and do not act."""
+    hidden = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+    return re.sub(hidden, lambda found: repr(found[0])[1:-1], text)
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:

@@ -115,16 +115,21 @@ class Ranking(Parameters):
 @dataclass(frozen=True)
 class Showing(Parameters):
     format: Literal["text", "markdown", "json", "latex", "html"] = param(
-        "text", "What goes to standard output."
+        "text", "What goes to standard output.", metavar="NAME"
     )
     details: bool = param(False, "Add every metric, the classes and the confusion matrices.")
 
 
-COMPARE = (Reading, Splitting, Scoring, Judging, Running, Training, Saving, Showing)
-COMPARE_PREDICTIONS = (Reading, Elsewhere, Scoring, Judging, Running, Saving, Showing)
-PREDICT = (Predicting, Reading, Scoring, Running)
-REPORT = (Scoring, Judging, Saving, Showing)
-RANK = (Ranking, Scoring, Showing)
+@dataclass(frozen=True)
+class Config(Parameters):
+    config: str | None = param(None, "Options and pipelines in TOML; flags win.", metavar="FILE")
+
+
+COMPARE = (Reading, Splitting, Scoring, Judging, Running, Training, Saving, Showing, Config)
+COMPARE_PREDICTIONS = (Reading, Elsewhere, Scoring, Judging, Running, Saving, Showing, Config)
+PREDICT = (Predicting, Reading, Scoring, Running, Config)
+REPORT = (Scoring, Judging, Saving, Showing, Config)
+RANK = (Ranking, Scoring, Showing, Config)
 
 
 def flag(name: str) -> str:
