@@ -16,3 +16,6 @@ DENSE_BYTES = 2 * GIB
 
 SCORE_BYTES = 512 * MIB
 """Past this, a system keeps the scores of each row's true and top classes only."""
+
+RESAMPLED_ROWS = 200_000
+"""The most tested rows for a bootstrap or permutation test that must rescore each resample."""
