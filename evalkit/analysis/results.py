@@ -2,21 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evalkit.finding import Finding
+from evalkit.metrics import Undefined as Undefined
 from evalkit.run import Run, System
-from evalkit.stats import Estimate
-
-
-@dataclass(frozen=True)
-class Undefined:
-    """A quantity that has no value here, and why."""
-
-    reason: str
-
+from evalkit.stats import Estimate, Posterior
 
 Measured = Estimate | Undefined
 
@@ -31,9 +25,21 @@ class ClassScores:
 
 @dataclass(frozen=True)
 class Confusion:
+    """The occupied cells, in order: `rows[i]` rows of class `true[i]` were given `predicted[i]`."""
+
     labels: tuple[str, ...]
-    counts: NDArray[np.int64]
-    """Rows are true classes, columns predictions."""
+    true: NDArray[np.int64]
+    predicted: NDArray[np.int64]
+    rows: NDArray[np.int64]
+    invalid: int
+    """Answers that are not a class. They are wrong, and in no cell."""
+
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        """Rows are true classes, columns predictions. Dense: 800 MB for 10,000 classes."""
+        counts = np.zeros((len(self.labels), len(self.labels)), np.int64)
+        counts[self.true, self.predicted] = self.rows
+        return counts
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,25 @@ class Comparison:
     mcnemar: McNemar
     sentence: str
     """This pair's verdict in words."""
+    notes: tuple[str, ...] = ()
+    """Sentences that explain it."""
+    equivalent: bool | None = None
+    """With a margin: whether the interval lies inside it."""
+    detectable: float | None = None
+    """When inconclusive: the smallest difference that this experiment finds four times in five."""
+    rows_needed: int | None = None
+    """When inconclusive: about how many tested rows would so find the observed difference."""
+    posterior: Posterior | None = None
+    """From the Bayesian test."""
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """The outcome of one `--require` claim."""
+
+    claim: str
+    shown: bool
+    sentence: str
 
 
 @dataclass(frozen=True)
@@ -99,7 +124,8 @@ class Evaluated:
     performance: Performance | None
     """None when the system failed."""
     gain: Comparison | None = None
-    """The system against the majority baseline, outside the Holm family."""
+    """The system against the majority baseline, outside the Holm family; against the random one
+    where the metric is undefined for a constant answer."""
 
 
 @dataclass(frozen=True)
@@ -120,3 +146,9 @@ class Evaluation:
     baselines: tuple[Evaluated, ...]
     comparisons: tuple[Comparison, ...]
     findings: tuple[Finding, ...]
+    """The run's own, then the known weaknesses of the method that apply here."""
+    percent: frozenset[str] = frozenset()
+    """The metrics that are shown as percentages, and their differences as points."""
+    requirements: tuple[Requirement, ...] = ()
+    class_note: str | None = None
+    """How to read the per-class scores, where they could mislead."""

@@ -80,6 +80,17 @@ class Cells:
         return len(self.counts)
 
     @cached_property
+    def right(self) -> NDArray[np.bool_]:
+        """For each row, whether its answer is."""
+        right: NDArray[np.bool_] = (self.true == self.said)[self.index]
+        return right
+
+    def discordant(self, other: Self) -> tuple[int, int]:
+        """How many rows only this system got right, and how many only the other did."""
+        mine, theirs = self.right, other.right
+        return int(np.count_nonzero(mine > theirs)), int(np.count_nonzero(theirs > mine))
+
+    @cached_property
     def margins(self) -> Margins:
         def summed(codes: Counts, weights: Counts) -> Floats:
             return np.bincount(codes, weights, self.width).astype(np.float64)

@@ -74,7 +74,9 @@ class Counting(Metric):
             answers.sample,
             value,
             self.size(counts, positive),
-            *map(shifts, (cells.by_row, cells.by_fold, cells.by_unit)),
+            shifts(cells.by_row),
+            shifts(cells.by_fold),
+            shifts(cells.by_unit),
             cells=cells,
             pad=2 * float((self.steps(counts, positive) ** 2).sum()),
         )

@@ -27,7 +27,7 @@ class Loss(Metric):
     def score(
         self, truth: Codes, predictions: Predictions, classes: int, positive: int
     ) -> float | None:
-        if self.lacks(predictions) or not len(truth):
+        if self.lacks(predictions):
             return None
         return float(np.mean(self.losses(truth, predictions, classes, positive)))
 
@@ -55,13 +55,16 @@ class Brier(Loss):
 
     title = "Brier score"
     needs = "probabilities"
-    bounds = (0.0, 2.0)
+
+    def bounds_for(self, classes: int) -> tuple[float, float]:
+        return 0, 1 if classes == 2 else 2
 
     def losses(self, truth: Codes, predictions: Predictions, classes: int, positive: int) -> Floats:
         scores = predictions.scores
         assert scores
-        true = np.exp(scores.true)
+        true: Floats = np.exp(scores.true)
         if classes == 2:
-            return np.square(1 - true)
+            return (1 - true) ** 2
         assert scores.squares is not None
-        return np.maximum(0, scores.squares - 2 * true + 1)
+        summed: Floats = np.maximum(0, scores.squares - 2 * true + 1)
+        return summed

@@ -35,6 +35,10 @@ class Spread:
     df: float = math.inf
     pooled: bool = False
 
+    def __getitem__(self, label: int) -> Self:
+        arrays = self.value, self.by_row, self.by_fold, self.by_unit, self.size
+        return type(self)(*(array[label] for array in arrays))
+
 
 @dataclass(frozen=True)
 class Measurement:
@@ -96,5 +100,8 @@ class Measurement:
         noise = (_NOISE * max(abs(self.value), 0.01)) ** 2
         variances = (float(each.variance) for each in (rows, Shifts.of(self.folds), units))
         by_row, by_fold, by_unit = (each if each > noise else 0.0 for each in variances)
+        if units.parts == 1 or (units.parts and not by_row):
+            # Nothing shows how alike a unit's rows are, so suppose that they always agree.
+            by_unit = (by_row + self.pad) * self.sample.crowding
         size, df = self.size, self.df
         return Spread(self.value, by_row + self.pad, by_fold, by_unit, size, df, self.pooled)

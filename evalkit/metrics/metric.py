@@ -60,9 +60,14 @@ class Metric:
         """The value, or None where there is none. Classes are numbered from 0."""
         raise NotImplementedError
 
+    def bounds_for(self, classes: int) -> tuple[float, float]:
+        return self.bounds
+
     def lacks(self, predictions: Predictions) -> Undefined | None:
-        """Why these predictions cannot be scored, whatever the rows."""
+        """Why these predictions cannot be scored, whatever the true classes."""
         scores = predictions.scores
+        if not len(predictions.labels):
+            return Undefined("no rows were tested")
         if self.needs == "probabilities" and not (scores and scores.probabilistic):
             return Undefined("the system gives no probabilities")
         if self.needs == "scores" and scores is None:

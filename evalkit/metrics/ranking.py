@@ -38,9 +38,7 @@ class RocAuc(Ranked):
         sample = answers.sample
         if not (labels := _ranked_classes(sample)):
             return Undefined(self.undefined)
-        folds = _folds(sample)
-        present = [np.bincount(sample.truth[fold], minlength=sample.classes) for fold in folds]
-        pooled = len({np.count_nonzero(each) for each in (*present, sum(present))}) > 1
+        folds, pooled = _folds(sample), not sample.folds_hold_every_class
         value, rows, areas = 0.0, np.zeros(len(sample)), np.zeros(1 if pooled else len(folds))
         for label in labels:
             scores, positive = _scores(answers, label), sample.truth == label
@@ -51,8 +49,7 @@ class RocAuc(Ranked):
             areas += area.folds
         rows /= len(labels)
         mean = Area(value / len(labels), rows, areas / len(labels))
-        support = np.sum(present, axis=0)
-        size = 1 / float(np.mean(1 / support[support > 0])) if labels[1:] else int(support.min())
+        size = min(_typical_support(sample, labels), len(sample) - sample.support.max())
         return replace(_measured(sample, mean, size), pooled=pooled)
 
 
@@ -65,7 +62,7 @@ class MicroRocAuc(Ranked):
 
     def measure(self, answers: Answers) -> Measurement | Undefined:
         sample, scores = answers.sample, answers.predictions.scores
-        if sample.classes <= 2 or not len(sample):
+        if sample.classes <= 2:
             return Undefined(self.undefined)
         assert scores
         assert scores.classes is not None
@@ -86,20 +83,24 @@ class AveragePrecision(Ranked):
         sample = answers.sample
         if not (labels := _ranked_classes(sample)):
             return Undefined(self.undefined)
-        value, rows, rarity = 0.0, np.zeros(len(sample)), 0.0
+        value, rows = 0.0, np.zeros(len(sample))
         for label in labels:
             ranking = Ranking.of(_scores(answers, label), sample.truth == label)
             precision, shifts = _average_precision(ranking)
             value += precision
             rows += shifts
-            rarity += 1 / float(ranking.positives.sum())
         rows /= len(labels)
-        return Measurement.summed(sample, value / len(labels), len(labels) / rarity, rows)
+        size = _typical_support(sample, labels)
+        return Measurement.summed(sample, value / len(labels), size, rows)
 
 
 def _ranked_classes(sample: Sample) -> list[int]:
-    present: list[int] = np.flatnonzero(np.bincount(sample.truth)).tolist()
+    present: list[int] = np.flatnonzero(sample.support).tolist()
     return [] if len(present) < 2 else [sample.positive] if sample.classes == 2 else present
+
+
+def _typical_support(sample: Sample, labels: list[int]) -> float:
+    return 1 / float(np.mean(1 / sample.support[labels]))
 
 
 def _folds(sample: Sample) -> list[slice]:

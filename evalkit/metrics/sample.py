@@ -1,6 +1,7 @@
 """Tested rows, and the ways of leaving some of them out: by row, by fold and by unit."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -82,11 +83,25 @@ class Sample:
         """The size of the average row's unit: the design effect if a unit's rows always agree."""
         return 1 + float(self.units.sizes @ (self.units.sizes - 1)) / len(self)
 
+    @cached_property
+    def support(self) -> Counts:
+        """The number of rows of each class."""
+        return np.bincount(self.truth, minlength=self.classes)
+
+    @cached_property
+    def folds_hold_every_class(self) -> bool:
+        """Of the classes that any row has."""
+        folds = len(self.folds)
+        if not folds:
+            return True
+        held, _ = occurring(pair(self.truth, self.folds.index, folds), self.classes * folds)
+        return len(held) == folds * int(np.count_nonzero(self.support))
+
     def unit_numbers(self) -> NDArray[np.intp]:
         """Each row's unit, with the shared ones first."""
         alone = np.ones(len(self), bool)
         alone[self.units.rows] = False
-        numbers = np.cumsum(alone) + (len(self.units) - 1)
+        numbers: NDArray[np.intp] = np.cumsum(alone) + (len(self.units) - 1)
         numbers[self.units.rows] = self.units.index
         return numbers
 

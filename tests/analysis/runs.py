@@ -1,0 +1,83 @@
+"""Builds runs from plain arrays."""
+
+import numpy as np
+
+from evalkit.analysis import evaluate
+from evalkit.dataset import Source
+from evalkit.metrics import BUILT_IN
+from evalkit.options import Judging, Scoring, pick
+from evalkit.run import Fold, Predictions, Provenance, Rows, Run, Scores, System
+
+METRICS = {each.name: each() for each in BUILT_IN}
+
+
+def codes(values):
+    return np.asarray(values, np.int32)
+
+
+def fold(test, rows, repeat=0, unused=()):
+    return Fold(codes(test), codes(unused), rows, repeat)
+
+
+def k_folds(rows, k, repeats=1):
+    """Round-robin, and for later repeats shuffled."""
+    orders = [np.arange(rows)]
+    orders += [np.random.default_rng(seed).permutation(rows) for seed in range(1, repeats)]
+    return [fold(np.sort(o[f::k]), rows, r) for r, o in enumerate(orders) for f in range(k)]
+
+
+def predictions(truth, answers):
+    """From labels, or from rows-by-classes probabilities."""
+    answers = np.asarray(answers)
+    if answers.ndim == 1:
+        return Predictions(codes(answers))
+    with np.errstate(divide="ignore"):
+        scores = Scores.of(np.log(answers), codes(truth), probabilistic=True)
+    return Predictions(codes(answers.argmax(axis=1)), scores)
+
+
+def system(name, truth, answers, folds):
+    """`answers` are for all rows: None for a failure, or a tuple with some for each repeat."""
+    if answers is None:
+        return System(name, name, error="it broke")
+    repeats = answers if isinstance(answers, tuple) else (answers,)
+    whole = [a if isinstance(a, Predictions) else predictions(truth, a) for a in repeats]
+    return System(name, name, tuple(whole[f.repeat % len(whole)][f.test] for f in folds))
+
+
+def run_of(truth, systems, folds=None, *, units=None, classes=None, baselines=None):
+    truth = codes(truth)
+    classes = classes or max(2, truth.max() + 1)
+    folds = folds or [fold(range(len(truth)), len(truth))]
+    names = tuple(f"c{each:05}" for each in range(classes))
+    units = None if units is None else codes(np.unique(units, return_inverse=True)[1])
+    rows = Rows(truth, names, Source("made up"), codes(np.arange(len(truth))), units=units)
+    if baselines is None:
+        baselines = {
+            "majority": np.full(len(truth), np.bincount(truth).argmax()),
+            "random": np.random.default_rng(0).integers(classes, size=len(truth)),
+        }
+    made = [
+        tuple(system(name, truth, answers, folds) for name, answers in group.items())
+        for group in (systems, baselines)
+    ]
+    return Run(rows, tuple(folds), *made, 1, Provenance("made up"))
+
+
+def judged(run, *, only=False, metrics=METRICS, **options):
+    """With `only`, no other metric than the verdict's is computed."""
+    scoring = pick(Scoring, options)
+    chosen = [metrics[scoring.metric]] if only else list(metrics.values())
+    return evaluate(run, chosen, scoring, pick(Judging, options), options.get("jobs", 1))
+
+
+def guesses(rng, truth, accuracy, classes=2):
+    """Labels that are right with this chance, which may differ by row."""
+    wrong = (truth + rng.integers(1, classes, len(truth))) % classes
+    return np.where(rng.random(len(truth)) < accuracy, truth, wrong)
+
+
+def beliefs(rng, truth, skill, classes=2):
+    """Probabilities that lean to the true class."""
+    odds = np.exp(rng.normal(size=(len(truth), classes)) + skill * np.eye(classes)[truth])
+    return odds / odds.sum(axis=1, keepdims=True)
