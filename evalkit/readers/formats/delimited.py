@@ -1,0 +1,116 @@
+"""CSV and TSV, as people and spreadsheets save them."""
+
+import csv
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from evalkit.options import Reading
+from evalkit.plugin.reader import File, Reader, Table
+from evalkit.readers import header, names
+from evalkit.readers.formats import quoting
+from evalkit.readers.formats.lines import Lines, Spaces
+
+SEPARATORS = "\t;,|"  # Where two fit equally well, the earlier is less likely to be text.
+SPARE_COLUMNS = 32
+
+
+@dataclass(frozen=True)
+class Csv(Reader):
+    """Fields separated by commas, semicolons, tabs or bars."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".csv",)
+
+    def read(self, file: File, reading: Reading) -> Table:
+        if separator := _find_separator(file, reading):
+            return _read(file, separator, reading)
+        if Spaces.fits(file, reading):
+            return Spaces().read(file, reading)
+        if file.suffix in self.suffixes:
+            return _read(file, "\x1f", reading)
+        return Lines().read(file, reading)
+
+
+@dataclass(frozen=True)
+class Tsv(Csv):
+    """Fields separated by tabs, with or without quoting."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".tsv", ".tab")
+
+
+def _find_separator(file: File, reading: Reading) -> str | None:
+    """The one that cuts the most rows into the same number of fields."""
+    head, expected = file.head[:200], names.expected(reading)
+    shares: dict[str, float] = {}
+    for separator in (each for each in SEPARATORS if any(each in line for line in head)):
+        for quotes in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
+            rows = []
+            with suppress(csv.Error):
+                rows = list(
+                    csv.reader(head, delimiter=separator, quoting=quotes, skipinitialspace=True)
+                )
+            widths = Counter(len(row) for row in rows if len(row) > 1)
+            if widths and (quotes == csv.QUOTE_MINIMAL or not head[0].startswith('"')):
+                headed = any(names.key(cell) in expected for cell in rows[0]) and len(rows[0]) > 1
+                # Most lines of prose hold a comma, but not the same number of them.
+                table = file.suffix in Csv.suffixes + Tsv.suffixes or separator == "\t"
+                share = max(widths.values()) / len(rows)
+                if headed or share > 0.8 or (table and widths.total() > len(rows) / 2):
+                    shares[separator] = max(shares.get(separator, 0), share + headed)
+    return max(shares, key=shares.__getitem__, default=None)
+
+
+def _read(file: File, separator: str, reading: Reading) -> Table:
+    file.check_lines()
+    data = file.utf8
+    if hint := re.match(rb'"?sep=."?(?=\n)', data):
+        data = data[hint.end() :]
+
+    def parse(text: bytes, records: quoting.Records, quote: str | None) -> Table:
+        usual = int(np.bincount(records.fields)[2:].argmax()) + 2 if records.fields.max() > 1 else 1
+        width = max(usual, min(records.fields[: header.TITLE_ROWS].max(), usual + SPARE_COLUMNS))
+        header.check_width(width, file.name)
+        cells = pl.read_csv(
+            text,
+            has_header=False,
+            separator=separator,
+            quote_char=quote,
+            schema={names.unnamed(i): pl.String for i in range(width)},
+            truncate_ragged_lines=True,
+            extra_columns="ignore",
+            missing_columns="insert",
+        )
+        return header.tabulate(file, cells, records.lines, reading, records.fields)
+
+    records = quoting.scan(data, separator, quoted=True)
+    if records and records.lines[-1] == len(records.lines):
+        return parse(data, records, '"')
+
+    # Some quote is stray, or spans lines. If every line is a whole row, quotes may be mere text.
+    bare = quoting.scan(data, separator, quoted=False)
+    assert bare
+    literal = None
+    if bare.even and not data.startswith(b'"' if records is None else b"\0"):
+        with suppress(ValueError):
+            literal = parse(data, bare, None)
+    if literal and separator == "\t":
+        return literal
+    if records is None:
+        data = quoting.mend(data, separator)
+        records = quoting.scan(data, separator, quoted=True)
+        assert records
+    table = parse(data, records, '"')
+    return literal if literal and _swallows_rows(table, literal) else table
+
+
+def _swallows_rows(quoted: Table, literal: Table) -> bool:
+    """Whether the lines within quotes hold, in some column, only values that other rows have."""
+    return len(literal) > len(quoted) and any(
+        set(ours.unique()) == set(theirs.unique())
+        for ours, theirs in zip(quoted.frame, literal.frame, strict=False)
+    )

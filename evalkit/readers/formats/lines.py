@@ -1,0 +1,107 @@
+"""Formats with a row on each line and no quoting."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from evalkit.options import Reading
+from evalkit.plugin.reader import File, Reader, Table
+from evalkit.readers import header, names
+
+LINE = pl.col("line")
+
+
+@dataclass(frozen=True)
+class Lines(Reader):
+    """One column, with a value on each line."""
+
+    def read(self, file: File, reading: Reading) -> Table:
+        lines = file.lines()
+        return header.tabulate(file, lines.select(LINE), lines["number"].to_numpy(), reading)
+
+
+@dataclass(frozen=True)
+class Spaces(Reader):
+    """Fields separated by spaces. The last column takes the rest of the line."""
+
+    @staticmethod
+    def fits(file: File, reading: Reading) -> bool:
+        """Told from lines of prose by `--columns`, by a header, or by columns of numbers."""
+        rows = [line.split() for line in file.head]
+        if not rows or len(rows[0]) < 2:
+            return False
+        known = sum(names.key(word) in names.expected(reading) for word in rows[0][:100])
+        even = len(set(map(len, rows))) == 1
+        numbers = any(all(map(header.NUMBER.fullmatch, cells[1:])) for cells in zip(*rows))  # noqa: B905
+        return len(reading.columns) > 1 or known > len(rows[0]) / 2 or (even and numbers)
+
+    def read(self, file: File, reading: Reading) -> Table:
+        lines = file.lines()
+        width = len(reading.columns) or len(lines["line"][0].split())
+        header.check_width(width, file.name)
+        pattern = r"[ \t]+".join([r"([^ \t]+)"] * (width - 1) + ["(.*)"])
+        if lines["line"].str.contains(r"\t|  ").any() and width <= 8:
+            parts = (LINE + " ").str.extract_groups(f"^{pattern}")
+        else:
+            parts = LINE.str.replace_all(r"[ \t]{2,}|\t", " ").str.splitn(" ", width)
+        cells = lines.select(parts.struct.unnest()).select(pl.all().str.strip_chars_end())
+        fields = lines.select(LINE.str.count_matches(r"[^ \t]+")).to_series().to_numpy()
+        last = cells[1:100, -1].drop_nulls()
+        if not all(map(header.NUMBER.fullmatch, last[: len(last) // 2 + 1])):
+            # The last column is text: it may hold spaces or, after a label, be empty.
+            prose = (fields > width).any()
+            fields = np.where(fields >= width - prose, width, fields)
+        return header.tabulate(file, cells, lines["number"].to_numpy(), reading, fields)
+
+
+@dataclass(frozen=True)
+class FastText(Reader):
+    """fastText's lines: `__label__name` and the text."""
+
+    name: ClassVar[str] = "fasttext"
+
+    def claims(self, file: File) -> bool:
+        return _mostly(file.head, r"(^|\s)__label__")
+
+    def read(self, file: File, reading: Reading) -> Table:
+        return _marked(file, file.lines(), "__label__")
+
+
+@dataclass(frozen=True)
+class Hashtag(Reader):
+    """Lines of `#label` and text, with `% comments` and `%directives`."""
+
+    def claims(self, file: File) -> bool:
+        rows = [line for line in file.head if not line.startswith("%")]
+        declared = any(line.startswith("%pos-") for line in file.head)
+        return declared or _mostly(rows, r"^#\w|^[^#,;\t]*\s#\w[^#,;\t]*$")
+
+    def read(self, file: File, reading: Reading) -> Table:
+        lines = file.lines()
+        notes = lines.filter(LINE.str.starts_with("%"))["line"]
+        found = (re.fullmatch(r"%(\S+)\s+(.*)", note) for note in notes)
+        directives = {each[1]: each[2] for each in found if each}
+        if "pos-label" in directives:
+            directives["pos-label"] = directives["pos-label"].removeprefix("#")
+        table = _marked(file, lines.filter(~LINE.str.starts_with("%")), "#")
+        return replace(table, directives=directives)
+
+
+def _mostly(lines: list[str], pattern: str) -> bool:
+    return sum(bool(re.search(pattern, line)) for line in lines[:50]) > len(lines[:50]) / 2
+
+
+def _marked(file: File, lines: pl.DataFrame, mark: str) -> Table:
+    """The token that starts with the mark is the label, and the rest is the text."""
+    token = rf"(?:^|\s){mark}\S+"
+    rows = lines.select(
+        label=LINE.str.extract(token, 0).str.strip_chars().str.strip_prefix(mark),
+        text=LINE.str.replace(token, ""),
+    )
+    if len(several := lines["number"].filter(rows["text"].str.contains(token))):
+        cause = f"several tokens start with {mark}, but a row has one class. Keep one of them."
+        raise file.error(several[0], cause)
+    return Table(rows, label="label", text="text", lines=lines["number"].to_numpy())

@@ -1,0 +1,75 @@
+"""JSON records."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import polars as pl
+
+from evalkit.errors import InputError
+from evalkit.options import Reading
+from evalkit.plugin.reader import File, Reader, Table
+from evalkit.readers.objects import to_series
+
+
+@dataclass(frozen=True)
+class Json(Reader):
+    """JSON Lines, or a JSON array of records. Nested fields get dotted names."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".json", ".jsonl", ".ndjson")
+
+    def claims(self, file: File) -> bool:
+        return super().claims(file) or bool(re.match(r'\[?\s*\{\s*"', "".join(file.head[:3])))
+
+    def read(self, file: File, reading: Reading) -> Table:
+        if len(file.head) and re.fullmatch(r"\s*\{.*\}\s*", file.head[0]) or _is_lines(file):
+            lines = file.lines()
+            try:
+                frame = pl.read_ndjson(file.utf8, infer_schema_length=None)
+            except pl.exceptions.PolarsError:
+                frame = _frame(file, [_parse(file, line, number) for number, line in lines.rows()])
+            if len(lines) > 1:
+                return Table(_flat(frame), lines=lines["number"].to_numpy())
+        else:
+            try:
+                frame = pl.read_json(file.utf8, infer_schema_length=None)
+            except pl.exceptions.PolarsError:
+                frame = _frame(file, _parse(file, file.utf8.decode(), 1))
+        return Table(_flat(_unwrapped(frame)))
+
+
+def _is_lines(file: File) -> bool:
+    return file.suffix in (".jsonl", ".ndjson") and bool(re.match(rb"\s*\{[^\n]", file.utf8))
+
+
+def _parse(file: File, text: str, line: int) -> Any:
+    """Python's parser names the line of a fault, and takes the NaN that Python writes."""
+    try:
+        return json.loads(text, parse_constant=lambda _: None)
+    except json.JSONDecodeError as error:
+        cause = f"not valid JSON at character {error.colno}: {error.msg}."
+        raise file.error(line + error.lineno - 1, cause) from None
+
+
+def _frame(file: File, records: Any) -> pl.DataFrame:
+    if not isinstance(records, list) or not all(isinstance(each, dict) for each in records):
+        raise InputError(f'{file.name} must hold records, such as {{"text": …, "label": …}}.')
+    keys = dict.fromkeys(key for record in records for key in record)
+    return pl.DataFrame([to_series([each.get(key) for each in records], key) for key in keys])
+
+
+def _unwrapped(frame: pl.DataFrame) -> pl.DataFrame:
+    """The records within `{"data": [...]}`, or the columns of `{"text": [...], ...}`."""
+    lists = [column for column in frame if isinstance(column.dtype, pl.List)]
+    if frame.height != 1 or not lists:
+        return frame
+    inner = [column.explode() for column in lists]
+    records = [column for column in inner if isinstance(column.dtype, pl.Struct)]
+    return records[0].struct.unnest() if len(records) == 1 else pl.DataFrame(inner)
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    while nested := [name for name, kind in frame.schema.items() if isinstance(kind, pl.Struct)]:
+        frame = frame.unnest(nested, separator=".")
+    return frame

@@ -1,0 +1,209 @@
+"""Joins the training rows, a test set and unlabelled rows into one `Dataset`."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evalkit.dataset import NO_CLASS, Codes, Dataset, Inputs, Matrix, Source
+from evalkit.errors import InputError, UsageError, listing
+from evalkit.finding import Finding
+from evalkit.options import Reading
+from evalkit.plugin.reader import File, Table
+from evalkit.plugin.registry import Registry
+from evalkit.readers import features, labels, matching, objects, sources
+from evalkit.readers.objects import take, trimmed
+from evalkit.readers.roles import Roles, find_roles
+
+
+def read_table(source: Any, reading: Reading, registry: Registry) -> Table:
+    """Any tabular file or frame as named String columns, with no role given to any of them."""
+    table = _open(source, reading, registry)
+    if table.matrix is not None:
+        raise InputError(f"{table.name} holds a matrix, but a table with columns is needed here.")
+    return replace(table, frame=pl.DataFrame([objects.as_text(column) for column in table.frame]))
+
+
+def load(
+    data: Any, reading: Reading, registry: Registry, *, test: Any = None, unlabelled: Any = None
+) -> Dataset:
+    """The rows of `data`, then those of `test`, then those of `unlabelled`.
+
+    `test_start` is the first row that is not from `data`.
+    """
+    first = _open(data, reading, registry)
+    roles = find_roles(first, reading)
+    parts = [first]
+    if test is not None:
+        parts.append(matching.conform(_open(test, reading, registry), first, roles, reading))
+    settled = _settle_labels(parts, roles.label)
+    codes = list(settled.codes)
+    findings = [*_left_out(parts, codes), *settled.findings]
+    keep = np.concatenate(codes) != NO_CLASS
+    if unlabelled is not None:
+        source = sources.fetch(unlabelled, reading)
+        parts.append(matching.unlabelled(source, first, roles, reading, registry))
+        codes.append(np.full(len(parts[-1]), NO_CLASS, np.int32))
+        keep = np.r_[keep, np.ones(len(parts[-1]), bool)]
+
+    rows = Rows(parts, keep)
+    columns = take(matching.join([part.frame for part in parts]), keep)
+    inputs = _inputs(rows, columns, roles, reading)
+    directives = dict(first.directives)
+    if positive := directives.get("pos-label"):
+        directives["pos-label"] = settled.find(positive) or positive
+    test_name = None if test is None else parts[1].name
+    return Dataset(
+        inputs,
+        take(np.concatenate(codes), keep),
+        settled.classes,
+        Source(first.name, test_name, _describe(first, roles, inputs), directives),
+        rows.positions,
+        ids=_names(rows, roles.id, reading.id, "id"),
+        groups=_names(rows, roles.group, reading.group, "group"),
+        columns=columns,
+        test_start=int(keep[: len(first)].sum()) if len(parts) > 1 else None,
+        findings=tuple(findings),
+    )
+
+
+class Rows:
+    """The rows that are kept of several tables, end to end."""
+
+    def __init__(self, parts: Sequence[Table], keep: Any) -> None:
+        self.parts, self.keep = parts, keep
+        each = [np.arange(len(part), dtype=np.int32) for part in parts]
+        self.positions: Codes = take(np.concatenate(each), keep)
+
+    def place(self, row: int) -> str:
+        ends = np.cumsum([len(part) for part in self.parts])
+        part = np.searchsorted(ends, np.flatnonzero(self.keep)[row], side="right")
+        return self.parts[part].place(int(self.positions[row]))
+
+
+def _open(source: Any, reading: Reading, registry: Registry) -> Table:
+    table = sources.read(sources.fetch(source, reading), reading, registry)
+    return matching.with_names(table, reading.columns)
+
+
+def _settle_labels(parts: Sequence[Table], name: str) -> labels.Labels:
+    column = f"{parts[0].name}: the label column {name!r}"
+    for part in parts:
+        labels.check_count(part.frame[name], f"{part.name}: the label column {name!r}")
+    settled = labels.reconcile([part.frame[name] for part in parts])
+    if len(parts) > 1:
+        trained, tested = (set(np.unique(codes)) - {NO_CLASS} for codes in settled.codes)
+        if trained and not trained & tested:
+            ours, theirs = ([settled.classes[i] for i in sorted(s)] for s in (trained, tested))
+            raise InputError(
+                f"{parts[1].name} has {listing(theirs) or 'no'} labels, and none of the classes"
+                f" {listing(ours)} of {parts[0].name}. Spell them alike in both."
+            )
+    labels.check(settled, column)
+    return settled
+
+
+def _left_out(parts: Sequence[Table], codes: Sequence[Codes]) -> Iterable[Finding]:
+    for part, each in zip(parts, codes, strict=True):
+        if len(empty := np.flatnonzero(each == NO_CLASS)):
+            count = "1 row has no label and was" if len(empty) == 1 else None
+            yield Finding(
+                "rows_without_label",
+                f"{count or f'{len(empty):,} rows have no label and were'} left out"
+                f" ({'' if count else 'first: '}{part.place(int(empty[0]))}).",
+            )
+
+
+def _inputs(rows: Rows, columns: pl.DataFrame, roles: Roles, reading: Reading) -> Inputs:
+    parts, count = rows.parts, len(rows.positions)
+    if parts[0].matrix is not None:
+        matrix = take(_stack_matrices(parts), rows.keep)
+        same = all(part.given is part.matrix for part in parts)
+        return Inputs(count, matrix=matrix, given=matrix if same else _given(rows))
+    shared = [name for name in roles.features if all(name in part.frame for part in parts)]
+    typed = features.typed(columns[shared], reading.missing, rows.place) if shared else []
+    text = trimmed(columns[roles.text]).fill_null("") if roles.text else None
+    if text is None and not typed:
+        raise InputError(
+            f"{parts[0].name} has no features: beside the label it has"
+            f" {listing(columns.drop(roles.label).columns) or 'nothing'}, and ids and ignored"
+            " columns are left out. If a column is the text, name it with --text."
+        )
+    table = pl.DataFrame(typed) if typed else None
+    if not objects.is_frame(parts[0].given) or roles.label not in parts[0].given.columns:
+        return Inputs(count, text, table, given=_given(rows))
+    given = _given(rows, table.columns) if text is None and table is not None else None
+    return Inputs(count, text, table, given=given)
+
+
+def _given(rows: Rows, columns: Sequence[str] | None = None) -> Any:
+    parts = [part.given for part in rows.parts]
+    if all(map(objects.is_frame, parts)) and (columns or len(parts) > 1):
+        with suppress(KeyError):
+            wanted = columns or list(map(str, parts[0].columns))
+            return take(objects.stack([objects.select(part, wanted) for part in parts]), rows.keep)
+        return None
+    return None if columns else take(objects.stack(parts), rows.keep)
+
+
+def _stack_matrices(parts: Sequence[Table]) -> Matrix:
+    matrices: list[Any] = [part.matrix for part in parts]
+    if all(part.indexed for part in parts):
+        width = max(matrix.shape[1] for matrix in matrices)
+        # Indices start at 1, unless some file uses 0.
+        base = int(width > 1 and all(matrix.indices.all() for matrix in matrices))
+        matrices = [
+            type(m)((m.data, m.indices - base, m.indptr), (m.shape[0], width - base))
+            for m in matrices
+        ]
+    for part, matrix in zip(parts, matrices, strict=True):
+        if matrix.shape[1] != matrices[0].shape[1]:
+            raise InputError(
+                f"The training rows have {matrices[0].shape[1]:,} features, but those of"
+                f" {part.name} have {matrix.shape[1]:,}. Make both in the same way."
+            )
+    return objects.stack(matrices)
+
+
+def _names(rows: Rows, column: str | None, option: Any, role: str) -> pl.Series | None:
+    """Ids or groups, from a column or a sequence. A part without them numbers its rows."""
+    sizes = [len(part) for part in rows.parts]
+    if column:
+        found = [part.frame.get_column(column, default=None) for part in rows.parts]
+    elif option is None:
+        return None
+    else:
+        values, ends = objects.to_series(option, role), np.cumsum(sizes)
+        if len(values) not in ends:
+            raise UsageError(f"{role} has {len(values):,} values for {sizes[0]:,} rows.")
+        found = [
+            values[end - size : end] if end <= len(values) else None
+            for size, end in zip(sizes, ends, strict=True)
+        ]
+    pieces = []
+    for part, each in zip(rows.parts, found, strict=True):
+        prefix = f"{part.name}:" if role == "group" else ""
+        numbers = pl.int_range(len(part), eager=True) if each is None else None
+        pieces.append(trimmed(each) if numbers is None else prefix + numbers.cast(pl.String))
+    names: pl.Series = take(pl.concat(pieces).fill_null("").alias(column or role), rows.keep)
+    if role == "group" and (row := names.index_of("")) is not None:
+        raise InputError(f"{rows.place(row)}: the row has no group. Give every row one.")
+    return names
+
+
+def _describe(table: Table, roles: Roles, inputs: Inputs) -> dict[str, tuple[str, ...]]:
+    single = {"label": roles.label, "text": roles.text, "id": roles.id, "group": roles.group}
+    found = {role: (name,) for role, name in single.items() if name}
+    schema = {} if inputs.table is None else inputs.table.schema
+    for role, kind in {
+        "numeric": pl.Float64,
+        "categorical": pl.Enum,
+        "free text": pl.String,
+    }.items():
+        found[role] = tuple(name for name in schema if schema[name] == kind)
+    used = {name for names in found.values() for name in names}
+    found["ignored"] = tuple(name for name in table.frame.columns if name not in used)
+    return {role: names for role, names in found.items() if names}
