@@ -70,8 +70,11 @@ class _Foreign(Component):
 
     @property
     def title(self) -> str:
-        cls = type(self.estimator)
-        return re.sub(r"\._.*", "", cls.__module__) + "." + cls.__name__
+        return re.sub(r"\._.*", "", self.module) + "." + type(self.estimator).__name__
+
+    @property
+    def module(self) -> str:
+        return type(self.estimator).__module__
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -107,13 +110,13 @@ class _Foreign(Component):
 
     @property
     def sparse(self) -> bool:
-        ours = type(self.estimator).__module__.startswith("sklearn.")
+        ours = self.module.startswith("sklearn.")
         return not ours or self._composite or not self.tags or bool(self.tags.input_tags.sparse)
 
     def takes_given(self, inputs: Inputs) -> bool:
         if self._composite or (self.tags and not self.tags.input_tags.two_d_array):
             return True
-        plain = type(self.estimator).__module__.startswith("sklearn.")
+        plain = self.module.startswith("sklearn.")
         if inputs.kind == "text":
             return not (self.named or plain)
         return not self.named and inputs.given is not None
@@ -138,7 +141,7 @@ class _Foreign(Component):
 
     def targets(self, task: Task) -> Any:
         """The classes as the user would pass them, so that `class_weight` and the like match."""
-        if type(self.estimator).__module__.startswith("xgboost"):  # It takes only 0, 1, 2...
+        if self.module.startswith("xgboost"):  # It takes only 0, 1, 2...
             return np.arange(len(task.classes))
         if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in task.classes):
             return np.array(task.classes).astype(np.int64)

@@ -12,8 +12,8 @@ from evalkit.run import Rows
 _CONTINUOUS = 20
 
 
-def rows_of(dataset: Dataset, columns: Iterable[str] = ()) -> Rows:
-    """What a run keeps of the data, with these named columns."""
+def rows_of(dataset: Dataset) -> Rows:
+    """What a run keeps of the data."""
     inputs = dataset.inputs
     copies = _repeats(_fingerprints(inputs))
     groups = None if dataset.groups is None else numbered(dataset.groups)
@@ -26,7 +26,7 @@ def rows_of(dataset: Dataset, columns: Iterable[str] = ()) -> Rows:
         dataset.ids,
         dataset.groups,
         inputs.text,
-        dataset.columns.select(dataset.columns[name] for name in dict.fromkeys(columns)),
+        dataset.columns,
         copies,
         _merged(copies if certain else None, groups),
     )

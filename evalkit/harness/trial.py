@@ -44,10 +44,8 @@ class Trial:
         featurized, shared = self._featurized(pipeline)
         start = time.perf_counter()
         classifier, train = pipeline.classifier, featurized.train
-        steps = pipeline.extractions[0].preprocessors if pipeline.extractions else ()
-        task = replace(
-            self.side.task, names=featurized.test.names, tokens=partial(tokens_of, steps)
-        )
+        tokens = partial(tokens_of, pipeline.preprocessors)
+        task = replace(self.side.task, names=featurized.test.names, tokens=tokens)
         with blame(classifier):
             if isinstance(train, ClassSums):
                 assert isinstance(classifier, Additive)

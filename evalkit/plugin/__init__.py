@@ -21,6 +21,7 @@ from evalkit.plugin.given import Given
 from evalkit.plugin.hookspecs import hookimpl
 from evalkit.plugin.ngrams import ngrams
 from evalkit.plugin.preprocessors import TextStep, Tokenizer, TokenStep
+from evalkit.plugin.reader import File, Reader, Table
 from evalkit.plugin.splitters import Population, Split, Splitter
 from evalkit.plugin.sums import ClassSums
 from evalkit.plugin.task import Task
@@ -36,6 +37,7 @@ __all__ = [
     "Counter",
     "Features",
     "Featurizer",
+    "File",
     "Floats",
     "Given",
     "Index",
@@ -46,8 +48,10 @@ __all__ = [
     "Model",
     "Names",
     "Population",
+    "Reader",
     "Split",
     "Splitter",
+    "Table",
     "Task",
     "TextStep",
     "TokenStep",

@@ -41,6 +41,11 @@ class Component(Parameters):
         return self.name
 
     @property
+    def module(self) -> str:
+        """Where its code is, so that a run can record the version."""
+        return type(self).__module__
+
+    @property
     def arguments(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in parameters(type(self))}
 

@@ -51,6 +51,14 @@ class Pipeline:
             self.classifier,
         )
 
+    @property
+    def preprocessors(self) -> tuple[Preprocessor, ...]:
+        return self.extractions[0].preprocessors if self.extractions else ()
+
+    @property
+    def components(self) -> tuple[Component, ...]:
+        return (*self.preprocessors, *self.fitted)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -70,11 +78,15 @@ class Plan:
         return all(component.threads for each in self.candidates for component in each.fitted)
 
 
-def in_order(written: Sequence[Step]) -> list[Step]:
-    """The steps, once their order is known to make sense. It needs no data."""
+def whole(written: Sequence[Step]) -> list[Step]:
+    """The steps, once they are known to make a pipeline. It needs no data."""
     if not written or not isinstance(written[-1].component, Classifier):
         text = "+".join(step.component.title for step in written)
         raise UsageError(f"A pipeline ends with a classifier, as in {text}+nb.")
+    return ordered(written)
+
+
+def ordered(written: Sequence[Step]) -> list[Step]:
     tokenizer = max(_places(written, Tokenizer), default=0)
     result = [_on_text(step) if i < tokenizer else step for i, step in enumerate(written)]
     for before, after in itertools.combinations([step.component for step in result], 2):

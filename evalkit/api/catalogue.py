@@ -1,0 +1,30 @@
+"""The components that are installed."""
+
+from collections.abc import Iterable
+
+from evalkit import builtin
+from evalkit.plugin import Metric
+from evalkit.plugin.registry import ROLES, Entry, Plugin, Registry
+from evalkit.readers import formats
+
+
+def registry(files: Iterable[str] = ()) -> Registry:
+    return Registry([*builtin.PLUGINS, formats], files)
+
+
+def metrics(found: Registry, chosen: str) -> tuple[Metric, list[Metric]]:
+    """The chosen metric, and all that are reported: the built-in ones and it."""
+    entry = found.find(chosen, "metric")
+    classes = dict.fromkeys(each.component for each in [*found.builtins("metric"), entry])
+    made = {cls: cls() for cls in classes}
+    return made[entry.component], list(made.values())
+
+
+def plugins(*files: str) -> list[Plugin]:
+    """Every plugin, with its components or the reason that it failed to load."""
+    found = registry(files)
+    return [found.builtin, *found.others]
+
+
+def component(name: str, *files: str) -> Entry:
+    return registry(files).find(name, *ROLES)

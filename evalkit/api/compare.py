@@ -1,0 +1,49 @@
+"""Compare pipelines on the same splits."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from evalkit import analysis
+from evalkit.api import provenance
+from evalkit.api.conclude import check_names, check_outputs, conclude, out_folder
+from evalkit.api.keywords import gathered
+from evalkit.api.study import BASELINES, Study
+from evalkit.options import COMPARE, Judging, Training, pick
+from evalkit.report import Report
+
+
+def compare(data: Any = None, pipelines: Any = None, **options: Any) -> Report:
+    """Run the pipelines on the same splits, and say which is better.
+
+    `data` is a path, a pandas or Polars frame, or `(X, y)` with an array, a sparse matrix or a
+    list of texts. `pipelines` is a list, or a dict from names to pipelines; each is pipeline
+    text, a scikit-learn-compatible estimator, or a list of steps. Without any, a line-up that
+    suits the data is compared. The options are those of `evalkit compare`, with `_` for `-`.
+
+    >>> report = compare("example:tickets", ["nb", "tfidf+logistic"], folds=5)
+    """
+    chosen = gathered(options, COMPARE, data=data, pipelines=pipelines)
+    check_outputs(chosen)
+    study = Study.of(chosen)
+    folds, names = study.folds(), [plan.name for plan in study.plans]
+    check_names(names, chosen)
+    analysis.check(folds, [*names, *BASELINES], study.metric, pick(Judging, chosen))
+    with out_folder(chosen) as folder:
+        run = study.run(folds, train_scores=pick(Training, chosen).train_scores)
+        made = replace(
+            run.provenance,
+            command=_command(chosen),
+            versions=provenance.versions(study.modules),
+            data_hash=provenance.data_hash(run.rows, study.dataset.inputs) if folder else None,
+        )
+        return conclude(replace(run, provenance=made), study.metrics, chosen, folder)
+
+
+def _command(chosen: Mapping[str, Any]) -> str | None:
+    options = dict(chosen)
+    data, pipelines = options.pop("data"), options.pop("pipelines", [])
+    if isinstance(pipelines, Mapping):
+        pipelines = [f"{k}={v}" if isinstance(v, str) else v for k, v in pipelines.items()]
+    listed = pipelines if isinstance(pipelines, list | tuple) else [pipelines]
+    return provenance.command("compare", [data, *listed], options)

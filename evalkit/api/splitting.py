@@ -1,0 +1,54 @@
+"""From the splitting options to a splitter."""
+
+import re
+from dataclasses import replace
+
+from evalkit.errors import UsageError
+from evalkit.options import Splitting, flag
+from evalkit.parameters import parameters
+from evalkit.plugin import Splitter
+from evalkit.plugin.registry import Registry
+from evalkit.plugin.steps import adapt, prepared, resolve
+from evalkit.plugin.syntax import parse
+
+
+def splitter_of(
+    options: Splitting, registry: Registry, default: str = "stratified"
+) -> Splitter | None:
+    """None when there is a given test set."""
+    settings = {"folds": options.folds, "repeats": options.repeats, "test_size": options.test_size}
+    settings = {name: value for name, value in settings.items() if value is not None}
+    if options.test is not None:
+        for name in [*["split"] * (options.split is not None), *settings]:
+            raise UsageError(f"--test is the one test set, so {flag(name)} does not apply.")
+        return None
+
+    spec = options.split
+    if spec is None:
+        spec = (
+            "holdout"
+            if "test_size" in settings
+            else "stratified"
+            if "folds" in settings
+            else default
+        )
+    splitter = _parsed(spec, settings, registry) if isinstance(spec, str) else adapt(spec, registry)
+    if not isinstance(splitter, Splitter):
+        raise UsageError(f"{splitter.title} is not a splitter.")
+    for name in settings.keys() - parameters(type(splitter)).keys():
+        raise UsageError(f"{flag(name)} does not apply to the splitter {splitter.title}.")
+    if settings:
+        splitter = replace(splitter, **settings)  # type: ignore[arg-type]
+    prepared(splitter)
+    return splitter
+
+
+def _parsed(text: str, settings: dict[str, float | None], registry: Registry) -> Splitter:
+    call, *more = parse(re.sub(r"^[^(]*", lambda name: name[0].replace("-", "_"), text))
+    step = resolve(call, registry, "splitter")
+    if more or step.tuned:
+        raise UsageError(f"--split takes one splitter, with fixed values, not {text!r}.")
+    for name in settings.keys() & call.keywords.keys():
+        if settings[name] != call.keywords[name]:
+            raise UsageError(f"{flag(name)} {settings[name]} contradicts --split {text!r}.")
+    return step.component  # type: ignore[return-value]

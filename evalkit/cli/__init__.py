@@ -1,0 +1,50 @@
+"""The command line. A command only parses and prints; it imports the rest when it runs."""
+
+import gc
+import os
+import sys
+
+import typer
+
+from evalkit import __version__
+from evalkit.cli import compare, plugins, predict, rank, report, stats
+from evalkit.cli.command import SETTINGS
+
+app = typer.Typer(**SETTINGS)
+app.command()(compare.compare)
+app.command()(report.report)
+app.command()(predict.predict)
+app.command()(rank.rank)
+app.add_typer(stats.app, name="stats")
+app.add_typer(plugins.app, name="plugins")
+
+
+@app.callback(invoke_without_command=True)
+def _evalkit(
+    context: typer.Context,
+    version: bool = typer.Option(False, "--version", help="Show the version."),
+) -> None:
+    """Which classifier is better on my data, how sure can I be, and why?
+
+    \b
+    Example:
+      evalkit compare example:tickets nb tfidf+logistic
+    """
+    if version or not context.invoked_subcommand:
+        typer.echo(f"evalkit {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main() -> None:
+    # The libraries' imports make millions of lasting objects, and little garbage.
+    gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="evalkit")
+    except SystemExit as stop:
+        if stop.code == 130:  # A solver cannot be interrupted, so do not wait for its thread.
+            os._exit(130)
+        raise
+    finally:
+        gc.freeze()

@@ -1,0 +1,106 @@
+"""Turns option groups into a command's flags, and errors into one message and an exit status."""
+
+import functools
+import inspect
+import logging
+import os
+import typing
+import warnings
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evalkit.errors import ComponentError, EvalkitError, printable
+from evalkit.options import flag
+from evalkit.parameters import Parameter, Parameters, alternatives, parameters
+
+if TYPE_CHECKING:
+    from evalkit.report import Report
+
+Command = Callable[..., None]
+SETTINGS: dict[str, Any] = {
+    "add_completion": False,
+    "rich_markup_mode": None,
+    "pretty_exceptions_enable": False,
+    "context_settings": {"help_option_names": ["-h", "--help"], "max_content_width": 100},
+}
+
+
+def command(*groups: type[Parameters]) -> Callable[[Command], Command]:
+    """The function's `**options` become the groups' flags. It is passed those that were given."""
+    known = {name: each for group in groups for name, each in parameters(group).items()}
+
+    def decorate(function: Command) -> Command:
+        @functools.wraps(function)
+        def run(**values: Any) -> None:
+            given = {name: values.pop(name) for name in known}
+            options = {n: _value(known[n], v) for n, v in given.items() if v is not None}
+            if (jobs := options.get("jobs", 0)) > 0:
+                os.environ.setdefault("POLARS_MAX_THREADS", str(jobs))
+            _guarded(functools.partial(function, **values, **options))
+
+        own = inspect.signature(function).parameters.values()
+        accepted = [each for each in own if each.kind is not each.VAR_KEYWORD]
+        accepted += map(_option, known.values())
+        run.__signature__ = inspect.Signature(accepted)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in accepted}
+        return run
+
+    return decorate
+
+
+def show(report: "Report") -> None:
+    typer.echo(report.render())
+    raise typer.Exit(report.exit_status)
+
+
+def _guarded(work: Callable[[], None]) -> None:
+    def warn(message: object, *_: object) -> None:
+        typer.echo(f"Warning: {printable(str(message))}", err=True)
+
+    def note(record: logging.LogRecord) -> bool:
+        typer.echo(printable(record.getMessage()), err=True)
+        return False
+
+    log = logging.getLogger("evalkit")
+    log.addFilter(note)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = warn  # type: ignore[assignment]
+            work()
+    except EvalkitError as error:
+        lines = map(printable, str(error).split("\n"))
+        typer.echo("Error: " + "\n".join(lines), err=True)
+        raise typer.Exit(1 if isinstance(error, ComponentError) else 2) from error
+    finally:
+        log.removeFilter(note)
+
+
+def _option(parameter: Parameter) -> inspect.Parameter:
+    kinds = alternatives(parameter.type)
+    kind: Any = str if str in kinds else next((k for k in kinds if k in (bool, int, float)), str)
+    if typing.get_origin(parameter.type) is tuple:
+        kind = list[str]
+    choices: Sequence[str] = [
+        each for k in kinds if typing.get_origin(k) is typing.Literal for each in typing.get_args(k)
+    ]
+    text = parameter.help + (f" One of {', '.join(choices)}." if choices else "")
+    if parameter.default not in (None, ()) and kind is not bool:
+        text += f" Default: {parameter.default}."
+    option = typer.Option(
+        flag(parameter.name), help=text, metavar=parameter.metavar, show_default=False
+    )
+    return inspect.Parameter(
+        parameter.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[kind | None, option],
+    )
+
+
+def _value(parameter: Parameter, value: Any) -> Any:
+    """An option whose metavar ends in `,...` may be repeated, or take a list with commas."""
+    if (parameter.metavar or "").endswith(",..."):
+        return [item.strip() for each in value for item in each.split(",")]
+    return value

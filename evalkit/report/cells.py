@@ -1,0 +1,32 @@
+"""Estimates as the cells of a table."""
+
+from evalkit.analysis import wording
+from evalkit.analysis.results import Measured
+from evalkit.stats import Estimate
+
+NOTHING = "–"
+
+
+def score(value: Measured, percent: bool, *, precise: bool = False) -> str:
+    """With `precise`, to as many decimals as its interval is shown with."""
+    if not isinstance(value, Estimate):
+        return NOTHING
+    return wording.score(
+        value.value, percent, wording.decimals(value, percent) if precise else None
+    )
+
+
+def gap(value: Measured, percent: bool) -> str:
+    if not isinstance(value, Estimate):
+        return NOTHING
+    return wording.number(value.value, percent, wording.decimals(value, percent), sign=True)
+
+
+def interval(value: Measured, percent: bool) -> str:
+    return wording.span(value, percent) if isinstance(value, Estimate) else NOTHING
+
+
+def with_interval(value: Measured, percent: bool) -> str:
+    if not isinstance(value, Estimate):
+        return NOTHING
+    return f"{score(value, percent, precise=True)} ({interval(value, percent)})"
