@@ -1,18 +1,24 @@
 """Tells numbers, categories and free text apart, and gives each column its type."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from evalkit.errors import InputError
-from evalkit.readers.objects import trimmed
+from evalkit.readers.objects import as_text
 
-MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
+MISSING = {"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"}
 NO_NUMBER = {marker.casefold() for marker in MISSING} | {"none", "-", "–", "—", ".", "n.a."}
 """In any case. Among words, `none` or `-` may well be a category."""
 
-SAMPLE = 2000
+NUMBER = re.compile(r"[-+−($€£¥]{0,2}\s?[.,]?\d[\d.,\s'’]*([eE][-+]?\d+)?[%$€£¥)]?")
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+WORD = re.compile(rf"[{UNSPACED}]|[^\W\d][^\s{UNSPACED}]*")
+SAMPLE = 500
+
+Place = Callable[[int], str]
 
 
 @dataclass(frozen=True)
@@ -24,116 +30,113 @@ class Notation:
 
     def parse(self, cells: pl.Series) -> pl.Series:
         """Null where a cell is not a number in this notation."""
-        bare = cells.str.replace_all(r"^[$€£¥]\s?|\s?[%$€£¥]$", "").str.replace("−", "-")
-        gap = rf"[{self.thousands}\s'’]"
+        cell, gap = pl.first(), rf"[{self.thousands}\s'’]"
         whole = rf"(\d*|[1-9]\d{{0,2}}({gap}\d{{3}})+)"
-        valid = bare.str.contains(rf"^[-+]?{whole}([{self.point}]\d*)?([eE][-+]?\d+)?$")
-        plain = bare.str.replace_all(gap, "").str.replace(self.point, ".", literal=True)
-        return plain.cast(pl.Float64, strict=False).set(~valid.fill_null(False), None)
+        bare = cell.str.replace_all(r"\s?[%$€£¥]\s?|\)$", "").str.replace(r"^[−(]", "-")
+        valid = cell.str.contains(rf"^[-+]?{whole}([{self.point}]\d*)?([eE][-+]?\d+)?$")
+        plain = cell.str.replace_all(gap, "").str.replace(self.point, ".", literal=True)
+        number = pl.when(valid).then(plain.cast(pl.Float64, strict=False))
+        return cells.to_frame().select(bare).select(number).to_series()
 
 
 POINT, COMMA = Notation(".", ","), Notation(",", ".")
 
 
-def sample(column: pl.Series) -> pl.Series:
-    """Filled cells from all through the column, as text."""
-    cells = trimmed(column.gather_every(max(1, len(column) // SAMPLE)))
-    return cells.filter(~cells.is_in(MISSING))
+def sample(column: pl.Series) -> list[str]:
+    """Filled cells from all through the column."""
+    cells = as_text(column.gather_every(max(1, len(column) // SAMPLE))).drop_nulls().to_list()
+    return [cell for cell in map(str.strip, cells) if cell not in MISSING]
 
 
-def words(cells: pl.Series) -> float:
+def words(cells: Sequence[str]) -> float:
     """The mean number of words. In scripts without spaces, each character counts as one."""
-    unspaced = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-    counts = cells.head(200).str.head(500).str.count_matches(rf"[{unspaced}]|[^\s{unspaced}]+")
-    return counts.sum() / max(1, len(counts))
+    return sum(len(WORD.findall(cell[:200])) for cell in cells[:100]) / max(1, len(cells[:100]))
 
 
-def is_varied(cells: pl.Series) -> bool:
+def is_varied(cells: Sequence[str]) -> bool:
     """Whether these are strings, not numbers, that seldom repeat."""
-    return cells.n_unique() > len(cells) / 2 and cells.str.contains(r"[^-+\d.,\seE]").sum() > (
-        len(cells) / 2
-    )
+    return len(set(cells)) > len(cells) / 2 > sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
 
 
-def typed(
-    frame: pl.DataFrame, missing: Sequence[str], place: Callable[[int], str]
-) -> list[pl.Series]:
-    """Float64, a sorted Enum or String for each column, without those that only name the rows."""
+def typed(frame: pl.DataFrame, missing: Sequence[str], place: Place) -> pl.DataFrame:
+    """Float64, a sorted Enum or String for each column, without those that only name the rows.
+
+    Whole frames are converted at once where possible, since a table may have thousands of columns.
+    """
+    frame = frame.select(~pl.selectors.nested())
     markers = pl.Series([*MISSING, *missing]).str.strip_chars()
-    marked_numbers = markers.cast(pl.Float64, strict=False).drop_nulls().to_list()
     notations = (COMMA, POINT) if _has_decimal_commas(frame) else (POINT, COMMA)
-    columns = []
-    for column in frame.select(~pl.selectors.nested()):
-        declared = isinstance(column.dtype, pl.Enum | pl.Categorical)
-        numbers = _plain_numbers(column, notations[0])
-        if numbers is None:
-            cells = _without(trimmed(column), markers.to_list())
-            if declared or (numbers := _numbers(cells, notations, place)) is None:
-                columns += _strings(cells, declared)
-                continue
-        numbers = _without(numbers, marked_numbers)
-        if (row := numbers.is_infinite().index_of(True)) is not None:
+    columns = {column.name: column for column in _plain_numbers(frame, notations[0])}
+    others = [column for column in frame if column.name not in columns]
+    declared = {each.name for each in others if isinstance(each.dtype, pl.Enum | pl.Categorical)}
+    text = pl.DataFrame([as_text(column) for column in others])
+    for cells in _without(text.select(pl.all().str.strip_chars()), markers):
+        values = cells.unique(maintain_order=True).drop_nulls()
+        guess = cells.name not in declared
+        if guess and (numbers := _numbers(cells, values, notations, place)) is not None:
+            columns[cells.name] = numbers
+        elif guess and len(values) > max(20, cells.count() / 2) and words(sample(values)) >= 3:
+            columns[cells.name] = cells
+        elif not guess or len(values) <= max(20, 0.9 * cells.count()):
+            columns[cells.name] = cells.cast(pl.Enum(values.sort()))
+
+    measured = pl.DataFrame([column for column in columns.values() if column.dtype.is_float()])
+    measured = _without(measured, markers.cast(pl.Float64, strict=False).drop_nulls())
+    for infinite in measured.select(pl.all().is_infinite()):
+        if infinite.any():
             raise InputError(
-                f"{place(row)}: {column.name!r} is infinite. Mend it, or add --missing=inf,-inf."
+                f"{place(infinite.index_of(True) or 0)}: {infinite.name!r} is infinite."
+                " Mend it, or add --missing=inf,-inf."
             )
-        columns.append(numbers)
-    return columns
+    columns |= measured.to_dict()
+    return pl.DataFrame([columns[name] for name in frame.columns if name in columns])
 
 
-def _without(column: pl.Series, markers: Sequence[object]) -> pl.Series:
-    marked = column.is_in(markers).fill_null(False)
-    return column.set(marked, None) if marked.any() else column
+def _without(frame: pl.DataFrame, markers: pl.Series) -> pl.DataFrame:
+    return frame.select(pl.when(~pl.all().is_in(markers.unique().to_list())).then(pl.all()))
 
 
 def _has_decimal_commas(frame: pl.DataFrame) -> bool:
     """`1,234` and `1.234` are read as the table's other numbers are written."""
-    cells = frame.head(200).select(pl.col(pl.String))
-    if not cells.width:
+    strings = frame.head(SAMPLE).select(pl.col(pl.String))
+    if not strings.width:
         return False
-    values = pl.concat(cells.get_columns(), rechunk=True).str.strip_chars()
-    values = values.filter(values.str.contains(r"^\W*\d[\d.,\s]*\W*$"))
-    return COMMA.parse(values).count() > POINT.parse(values).count()
+    cells = pl.concat(strings.get_columns(), rechunk=True)
+    if not cells.str.contains(r"\d,\d").any():
+        return False
+    cells = cells.str.strip_chars()
+    return COMMA.parse(cells).count() > POINT.parse(cells).count()
 
 
-def _plain_numbers(column: pl.Series, notation: Notation) -> pl.Series | None:
-    if column.dtype.is_numeric():
-        return column.cast(pl.Float64)
-    if column.dtype == pl.String and notation is POINT:
-        for cells in (column.head(20), column):
-            numbers = cells.cast(pl.Float64, strict=False)
-            if numbers.null_count() > cells.null_count():
-                return None
-        return numbers
-    return None
+def _plain_numbers(frame: pl.DataFrame, notation: Notation) -> list[pl.Series]:
+    """The columns that Polars reads as numbers, just as they are."""
+    kinds = pl.selectors.numeric()
+    some = frame.select(kinds | pl.selectors.string() if notation is POINT else kinds)
+    numbers = some.cast(pl.Float64, strict=False)
+    return [new for old, new in zip(some, numbers, strict=True) if new.count() == old.count()]
 
 
 def _numbers(
-    cells: pl.Series, notations: Sequence[Notation], place: Callable[[int], str]
+    cells: pl.Series, values: pl.Series, notations: Sequence[Notation], place: Place
 ) -> pl.Series | None:
     """The column as numbers; None if it holds something else; an error if it is nearly numbers."""
-    values = cells.drop_nulls()
-    if values.head(SAMPLE).str.contains(r"^\W*\d").sum() < min(len(values), SAMPLE) / 10:
+    some = [value for value in values[:100].to_list() if value.casefold() not in NO_NUMBER]
+    if sum(bool(NUMBER.fullmatch(value)) for value in some) <= len(some) / 2:
         return None
-    values = values.unique(maintain_order=True)
-    values = values.filter(~values.str.to_lowercase().is_in(NO_NUMBER))
-    numbers = max((notation.parse(values) for notation in notations), key=pl.Series.count)
-    strays = values.filter(numbers.is_null())
-    if strays.is_empty():
-        return cells.replace_strict(values, numbers, default=None, return_dtype=pl.Float64)
-    measured = numbers.count() > min(10, max(3, cells.count() / 2))
-    if measured and len(strays) <= max(1, len(values) / 20):
+    attempts = []
+    for notation in notations:
+        numbers = notation.parse(cells)
+        strays = cells.filter(numbers.is_null()).drop_nulls().unique(maintain_order=True)
+        attempts.append(strays.filter(~strays.str.to_lowercase().is_in(NO_NUMBER)))
+        if attempts[-1].is_empty():
+            return numbers
+    fewest = min(attempts, key=len)
+    measured = len(values) - len(fewest) > min(10, max(3, cells.count() / 2))
+    few = len(fewest) <= max(1, len(values) / 20)
+    two_notations = not attempts[0].is_in(attempts[1].implode()).any()
+    if measured and (few or two_notations):
         raise InputError(
-            f"{place(cells.index_of(strays[0]) or 0)}: {cells.name!r} holds numbers, but here"
-            f" {strays[0]!r}. Mend it, add it to --missing, or leave the column out with --ignore."
+            f"{place(cells.index_of(fewest[0]) or 0)}: {cells.name!r} holds numbers, but here"
+            f" {fewest[0]!r}. Mend it, add it to --missing, or leave the column out with --ignore."
         )
     return None
-
-
-def _strings(cells: pl.Series, declared: bool) -> list[pl.Series]:
-    some = sample(cells)
-    if not declared and is_varied(some) and words(some) >= 3:
-        return [cells]
-    values = cells.drop_nulls().unique()
-    if not declared and len(values) > max(20, 0.9 * cells.count()):
-        return []
-    return [cells.cast(pl.Enum(values.sort()))]

@@ -1,6 +1,5 @@
 """Finds the header in a grid of cells, below any title, or finds that there is none."""
 
-import re
 from collections import Counter
 from typing import Any
 
@@ -13,13 +12,13 @@ from evalkit.errors import LimitError, listing
 from evalkit.options import Reading
 from evalkit.plugin.reader import File, Table
 from evalkit.readers import names
-from evalkit.readers.features import NO_NUMBER
+from evalkit.readers.features import NO_NUMBER, NUMBER
+from evalkit.readers.objects import trimmed
 
 Counts = NDArray[np.integer[Any]]
 Row = list[str]
 
 TITLE_ROWS = 20
-NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 
 
 def check_width(columns: int, name: str) -> None:
@@ -69,7 +68,7 @@ def tabulate(
             " or a line break.",
         )
 
-    columns = []
+    columns: list[pl.Series] = []
     for i, column in enumerate(cells):
         name = header[i] if header else ""
         if not name and _is_empty(column) and (header or i >= len(reading.columns)):
@@ -88,7 +87,10 @@ def tabulate(
 
 
 def _is_empty(column: pl.Series) -> bool:
-    return not any(part.str.strip_chars().str.len_bytes().sum() for part in (column[:9], column))
+    return (
+        not ((column[0] if len(column) else "") or "").strip()
+        and not (column.str.strip_chars() != "").any()
+    )
 
 
 def _rows_equal(cells: pl.DataFrame, row: Row) -> NDArray[np.bool_]:
@@ -97,9 +99,7 @@ def _rows_equal(cells: pl.DataFrame, row: Row) -> NDArray[np.bool_]:
     for column, cell in zip(cells, row, strict=True):
         if not equal.any():
             break
-        values = column.filter(equal).fill_null("")
-        padded = values.str.starts_with(" ").any() or values.str.ends_with(" ").any()
-        equal[equal] = ((values.str.strip_chars() if padded else values) == cell).to_numpy()
+        equal[equal] = (trimmed(column.filter(equal)).fill_null("") == cell).to_numpy()
     return equal
 
 

@@ -6,9 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from evalkit import limits
 from evalkit.dataset import NO_CLASS, Codes
@@ -41,13 +43,12 @@ def reconcile(columns: Sequence[pl.Series]) -> Labels:
 
     Padding is trimmed, near-twins are merged, and equal numbers match across files, one to one.
     """
-    texts = [as_text(_single(column)).alias("label") for column in columns]
-    raw = [dict(text.drop_nulls().value_counts().rows()) for text in texts]
-    files: list[Counter[str]] = [Counter() for _ in raw]
-    for counts, spellings in zip(files, raw, strict=True):
-        for spelling, count in spellings.items():
-            if spelling.strip():
-                counts[spelling.strip()] += count
+    spelled = [_factorize(as_text(_single(column))) for column in columns]
+    files: list[Counter[str]] = [Counter() for _ in columns]
+    for file, (spellings, index) in zip(files, spelled, strict=True):
+        for spelling, count in zip(spellings, np.bincount(index).tolist(), strict=True):
+            if spelling:
+                file[spelling] += count
 
     ranked = [name for file in files for name in sorted(file, key=lambda n: (-file[n], n))]
     twins = _grouped(dict.fromkeys(ranked), _twin)
@@ -64,11 +65,8 @@ def reconcile(columns: Sequence[pl.Series]) -> Labels:
 
     classes = tuple(sorted(set(meaning.values())))
     position = {name: i for i, name in enumerate(classes)}
-    codes = []
-    for text, spellings in zip(texts, raw, strict=True):
-        known = [position.get(meaning.get(each.strip(), ""), NO_CLASS) for each in spellings]
-        index = text.cast(pl.Enum(list(spellings))).to_physical().cast(pl.Int32).fill_null(-1)
-        codes.append(np.array([*known, NO_CLASS], np.int32)[index.to_numpy()])
+    code = {name: position[first] for name, first in meaning.items()} | {"": NO_CLASS}
+    codes = [np.array([code[n] for n in names], np.int32)[index] for names, index in spelled]
     return Labels(classes, tuple(codes), tuple(_findings(merged, apart)))
 
 
@@ -101,7 +99,7 @@ def check(labels: Labels, column: str) -> None:
 
 def check_count(values: pl.Series, column: str) -> None:
     """A quick refusal of very many different values, before each is looked at."""
-    if len(values) > limits.CLASSES and (count := values.n_unique()) > 10 * limits.CLASSES:
+    if len(values) > 10 * limits.CLASSES and (count := values.n_unique()) > 10 * limits.CLASSES:
         many = count > len(values) / 2
         raise _like_ids(column, count, len(values)) if many else _too_many(column, count)
 
@@ -134,6 +132,14 @@ def _single(column: pl.Series) -> pl.Series:
     if len(several := lists.filter(lists.list.len() > 1)):
         raise _several(f"The column {column.name!r}", several[0].to_list())
     return lists.list.first()
+
+
+def _factorize(text: pl.Series) -> tuple[list[str], NDArray[np.unsignedinteger[Any]]]:
+    """The different values, trimmed, and each row's position among them."""
+    text = text.fill_null("")
+    values = text.unique()
+    index = text.cast(pl.Enum(values)).to_physical().to_numpy()
+    return [value.strip() for value in values], index
 
 
 def _twin(name: str) -> Hashable:

@@ -12,7 +12,7 @@ from evalkit.dataset import NO_CLASS, Codes, Dataset, Inputs, Matrix, Source
 from evalkit.errors import InputError, UsageError, listing
 from evalkit.finding import Finding
 from evalkit.options import Reading
-from evalkit.plugin.reader import File, Table
+from evalkit.plugin.reader import Table
 from evalkit.plugin.registry import Registry
 from evalkit.readers import features, labels, matching, objects, sources
 from evalkit.readers.objects import take, trimmed
@@ -80,7 +80,7 @@ class Rows:
 
     def place(self, row: int) -> str:
         ends = np.cumsum([len(part) for part in self.parts])
-        part = np.searchsorted(ends, np.flatnonzero(self.keep)[row], side="right")
+        part = int(np.searchsorted(ends, np.flatnonzero(self.keep)[row], side="right"))
         return self.parts[part].place(int(self.positions[row]))
 
 
@@ -124,15 +124,15 @@ def _inputs(rows: Rows, columns: pl.DataFrame, roles: Roles, reading: Reading) -
         same = all(part.given is part.matrix for part in parts)
         return Inputs(count, matrix=matrix, given=matrix if same else _given(rows))
     shared = [name for name in roles.features if all(name in part.frame for part in parts)]
-    typed = features.typed(columns[shared], reading.missing, rows.place) if shared else []
+    typed = features.typed(columns[shared], reading.missing, rows.place) if shared else None
+    table = typed if typed is not None and typed.width else None
     text = trimmed(columns[roles.text]).fill_null("") if roles.text else None
-    if text is None and not typed:
+    if text is None and table is None:
         raise InputError(
             f"{parts[0].name} has no features: beside the label it has"
             f" {listing(columns.drop(roles.label).columns) or 'nothing'}, and ids and ignored"
             " columns are left out. If a column is the text, name it with --text."
         )
-    table = pl.DataFrame(typed) if typed else None
     if not objects.is_frame(parts[0].given) or roles.label not in parts[0].given.columns:
         return Inputs(count, text, table, given=_given(rows))
     given = _given(rows, table.columns) if text is None and table is not None else None
@@ -196,7 +196,7 @@ def _names(rows: Rows, column: str | None, option: Any, role: str) -> pl.Series 
 
 def _describe(table: Table, roles: Roles, inputs: Inputs) -> dict[str, tuple[str, ...]]:
     single = {"label": roles.label, "text": roles.text, "id": roles.id, "group": roles.group}
-    found = {role: (name,) for role, name in single.items() if name}
+    found: dict[str, tuple[str, ...]] = {role: (name,) for role, name in single.items() if name}
     schema = {} if inputs.table is None else inputs.table.schema
     for role, kind in {
         "numeric": pl.Float64,

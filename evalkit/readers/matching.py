@@ -11,7 +11,6 @@ from evalkit.options import Reading
 from evalkit.plugin.reader import File, Table
 from evalkit.plugin.registry import Registry
 from evalkit.readers import names, sources
-from evalkit.readers.formats.delimited import Csv, Tsv
 from evalkit.readers.objects import as_text, trimmed
 from evalkit.readers.roles import Roles
 

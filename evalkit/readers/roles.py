@@ -1,5 +1,6 @@
 """Finds the label, the text and the ids where that is plain, and asks where it is not."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from evalkit.errors import InputError, UsageError, suggestion
 from evalkit.options import Reading
 from evalkit.plugin.reader import Table
 from evalkit.readers import features, names
+from evalkit.readers.objects import trimmed
 
 PROSE_WORDS = 6
 """A column of full names has about four words in a cell."""
@@ -60,11 +62,11 @@ def _is_id(table: Table, name: str) -> bool:
         return True
     column = table.frame[name]
     index = table.named and names.key(name) in (names.unnamed(0), "index", "row", "")
-    if name != table.frame.columns[0] or table.frame.width < 3 or column.dtype.is_nested():
+    if name != table.frame[:, 0].name or table.frame.width < 3:
         return False
     if index:
         return column.n_unique() == len(column)
-    counts = features.trimmed(column.head(1000)).cast(pl.Int64, strict=False)
+    counts = trimmed(column.head(1000)).cast(pl.Int64, strict=False)
     return (
         len(counts) >= 20 and counts[0] in (0, 1) and (counts.diff() == 1).sum() == len(counts) - 1
     )
@@ -78,9 +80,7 @@ def _find_label(table: Table, free: list[str], text: str | None) -> str:
         found = free
     if not found and len(free) == 2 and table.matrix is None:
         samples = {name: features.sample(table.frame[name]) for name in free}
-        fewer, more = sorted(
-            free, key=lambda n: (samples[n].n_unique(), features.words(samples[n]))
-        )
+        fewer, more = sorted(free, key=lambda n: (len(set(samples[n])), features.words(samples[n])))
         if features.is_varied(samples[more]) or features.words(samples[more]) >= 3:
             found = [fewer] if features.words(samples[fewer]) < PROSE_WORDS else []
     if len(found) == 1:
@@ -101,7 +101,7 @@ def _find_text(table: Table, free: list[str]) -> str | None:
         return table.text
     if found := names.conventional(names.TEXTS[:1], free):
         return found[0]
-    strings = [name for name in free if table.frame[name].dtype == pl.String]
+    strings = [name for name in free if _has_letters(table.frame[name])]
     # A column of remarks that most rows leave empty does not make a table text.
     filled = [name for name in strings if table.frame[name].count() > len(table) / 2]
     samples = {name: features.sample(table.frame[name]) for name in filled}
@@ -115,6 +115,11 @@ def _find_text(table: Table, free: list[str]) -> str | None:
     if len(found) > 1:
         raise _ambiguous(table, "text", found, "--text COL")
     return found[0] if found else None
+
+
+def _has_letters(column: pl.Series) -> bool:
+    cells = column[:200].to_list() if column.dtype == pl.String else []
+    return bool(re.search(r"[^-+\d.,\seE]", "".join(filter(None, cells))))
 
 
 def _example(column: pl.Series) -> str:

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -77,16 +77,12 @@ def _read_file(file: File, reading: Reading, registry: Registry) -> Table:
 
 
 def _choose(file: File, reading: Reading, registry: Registry) -> Reader:
-    reader: Reader
     if reading.reader:
         name = {"jsonl": "json", "xlsx": "excel"}.get(reading.reader, reading.reader)
-        reader = registry.find(name, "reader").component()
-        return reader
-    for offered in (registry.builtins, registry.third_party):
-        for entry in offered("reader"):
-            if (reader := entry.component()).claims(file):
-                return reader
-    return Csv()
+        return cast(Reader, registry.find(name, "reader").component())
+    offers = (registry.builtins, registry.third_party)
+    readers = (entry.component() for offered in offers for entry in offered("reader"))
+    return next((reader for reader in readers if reader.claims(file)), Csv())
 
 
 def _example(name: str) -> Table:

@@ -10,6 +10,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
+from evalkit.errors import InputError
 from evalkit.options import Reading
 from evalkit.plugin.reader import File, Reader, Table
 from evalkit.readers import header, names
@@ -92,11 +93,9 @@ def _read(file: File, separator: str, reading: Reading) -> Table:
         return parse(data, records, '"')
 
     # Some quote is stray, or spans lines. If every line is a whole row, quotes may be mere text.
-    bare = quoting.scan(data, separator, quoted=False)
-    assert bare
-    literal = None
-    if bare.even and not data.startswith(b'"' if records is None else b"\0"):
-        with suppress(ValueError):
+    bare, literal = quoting.scan(data, separator, quoted=False), None
+    if bare and bare.even and not data.startswith(b'"'):
+        with suppress(InputError):
             literal = parse(data, bare, None)
     if literal and separator == "\t":
         return literal

@@ -10,6 +10,7 @@ import polars as pl
 from evalkit.options import Reading
 from evalkit.plugin.reader import File, Reader, Table
 from evalkit.readers import header, names
+from evalkit.readers.features import NUMBER, sample, words
 
 LINE = pl.col("line")
 
@@ -35,26 +36,36 @@ class Spaces(Reader):
             return False
         known = sum(names.key(word) in names.expected(reading) for word in rows[0][:100])
         even = len(set(map(len, rows))) == 1
-        numbers = any(all(map(header.NUMBER.fullmatch, cells[1:])) for cells in zip(*rows))  # noqa: B905
+        columns = zip(*rows[1:], strict=False)
+        numbers = any(all(map(NUMBER.fullmatch, cells)) for cells in columns)
         return len(reading.columns) > 1 or known > len(rows[0]) / 2 or (even and numbers)
 
     def read(self, file: File, reading: Reading) -> Table:
-        lines = file.lines()
-        width = len(reading.columns) or len(lines["line"][0].split())
+        numbers, rest = file.lines()
+        width = len(reading.columns) or len(rest[0].split())
         header.check_width(width, file.name)
-        pattern = r"[ \t]+".join([r"([^ \t]+)"] * (width - 1) + ["(.*)"])
-        if lines["line"].str.contains(r"\t|  ").any() and width <= 8:
-            parts = (LINE + " ").str.extract_groups(f"^{pattern}")
-        else:
-            parts = LINE.str.replace_all(r"[ \t]{2,}|\t", " ").str.splitn(" ", width)
-        cells = lines.select(parts.struct.unnest()).select(pl.all().str.strip_chars_end())
-        fields = lines.select(LINE.str.count_matches(r"[^ \t]+")).to_series().to_numpy()
-        last = cells[1:100, -1].drop_nulls()
-        if not all(map(header.NUMBER.fullmatch, last[: len(last) // 2 + 1])):
-            # The last column is text: it may hold spaces or, after a label, be empty.
-            prose = (fields > width).any()
-            fields = np.where(fields >= width - prose, width, fields)
-        return header.tabulate(file, cells, lines["number"].to_numpy(), reading, fields)
+        cells = _split(rest.str.replace_all("\t", " ", literal=True), width)
+        fields = cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series().to_numpy()
+        last = cells[:, -1]
+        spaced = last.str.contains(" ", literal=True).fill_null(False).to_numpy()
+        if spaced.mean() < 0.2 and not (reading.columns and words(sample(last)) > 0.5):
+            fields = fields + spaced
+        elif spaced.any():
+            fields = np.where(fields == width - 1, width, fields)  # An empty text is a text.
+        return header.tabulate(file, cells, numbers.to_numpy(), reading, fields)
+
+
+def _split(lines: pl.Series, width: int) -> pl.DataFrame:
+    cells = lines.str.splitn(" ", width).struct.unnest()
+    if not any((column == "").any() for column in cells[:, :-1]):
+        return cells.with_columns(pl.last().str.strip_chars_start())
+    # Aligned with runs of spaces, which stay as they are within the last column.
+    columns = []
+    for name in cells.columns[:-1]:
+        first, lines = lines.str.splitn(" ", 2).struct.unnest()
+        lines = lines.str.strip_chars_start()
+        columns.append(first.alias(name))
+    return pl.DataFrame([*columns, lines.alias(cells.columns[-1])])
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ class Json(Reader):
         return super().claims(file) or bool(re.match(r'\[?\s*\{\s*"', "".join(file.head[:3])))
 
     def read(self, file: File, reading: Reading) -> Table:
-        if len(file.head) and re.fullmatch(r"\s*\{.*\}\s*", file.head[0]) or _is_lines(file):
+        if _is_lines(file):
             lines = file.lines()
             try:
                 frame = pl.read_ndjson(file.utf8, infer_schema_length=None)
@@ -40,7 +40,9 @@ class Json(Reader):
 
 
 def _is_lines(file: File) -> bool:
-    return file.suffix in (".jsonl", ".ndjson") and bool(re.match(rb"\s*\{[^\n]", file.utf8))
+    """Whether the first line is a whole record or, in a file named so, starts one."""
+    end = rb"[^\n]" if file.suffix in (".jsonl", ".ndjson") else rb"[^\n]*\}[ \t]*(\n|$)"
+    return bool(re.match(rb"\s*\{" + end, file.utf8))
 
 
 def _parse(file: File, text: str, line: int) -> Any:
