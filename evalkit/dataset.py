@@ -22,6 +22,10 @@ NO_CLASS = -1
 """The code of a row that has no label, and of a prediction that is not one of the classes."""
 
 
+def is_sparse(x: Matrix) -> bool:
+    return hasattr(x, "tocsr")
+
+
 @dataclass(frozen=True)
 class Inputs:
     """All that a pipeline may read of the rows. It holds no labels."""

@@ -149,7 +149,7 @@ def _as_type(value: object, hint: Any) -> object:
 
 def _in_words(hint: Any) -> str:
     plain = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
-    words = []
+    words: list[str] = []
     for option in alternatives(hint):
         origin, arguments = typing.get_origin(option), typing.get_args(option)
         if origin is Literal:

@@ -1,8 +1,6 @@
 """The pipelines to compare when the user names none: quick, strong and unlike each other."""
 
-from scipy import sparse
-
-from evalkit.dataset import Inputs
+from evalkit.dataset import Inputs, is_sparse
 
 _MANY_ROWS = 100_000
 
@@ -19,6 +17,6 @@ def lineup(inputs: Inputs, *, probabilities: bool) -> list[str]:
         return ["nb", "tfidf+logistic(C=10)", f"words(ngrams=2)+tfidf+{svm}"]
     if many:
         return ["columns+logistic", "columns+sgd", "columns+tree(min_leaf=20)"]
-    if inputs.matrix is not None and sparse.issparse(inputs.matrix):
+    if inputs.matrix is not None and is_sparse(inputs.matrix):
         return ["logistic", "forest", "knn(distance=cosine)"]
     return ["columns+logistic", "columns+forest", "columns+knn"]

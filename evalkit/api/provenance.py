@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 import evalkit
-from evalkit.dataset import Inputs
+from evalkit.dataset import Inputs, is_sparse
 from evalkit.options import flag
 from evalkit.run import Rows
 
@@ -70,7 +69,7 @@ def data_hash(rows: Rows, inputs: Inputs | None = None) -> str:
     if inputs and inputs.table is not None:
         frames.append(inputs.table)
     if inputs and (x := inputs.matrix) is not None:
-        arrays += [x.data, x.indices, x.indptr] if sparse.issparse(x) else [x]
+        arrays += [x.data, x.indices, x.indptr] if is_sparse(x) else [x]
         digest.update(repr(x.shape).encode())
     for array in arrays:
         digest.update(array.dtype.str.encode())

@@ -38,7 +38,7 @@ def splitter_of(
     for name in settings.keys() - parameters(type(splitter)).keys():
         raise UsageError(f"{flag(name)} does not apply to the splitter {splitter.title}.")
     if settings:
-        splitter = replace(splitter, **settings)  # type: ignore[arg-type]
+        splitter = replace(splitter, **settings)
     prepared(splitter)
     return splitter
 

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from evalkit.builtin.classifiers.solved import Wrapped
 from evalkit.parameters import refuse_unknown
@@ -30,6 +29,7 @@ from evalkit.plugin import (
     Transformer,
     dense,
     hookimpl,
+    is_sparse,
     listed,
 )
 
@@ -156,7 +156,7 @@ def _plain(x: Any) -> Any:
 
 
 @dataclass(frozen=True, eq=False)
-class _Classifier(_Foreign, Classifier):  # type: ignore[misc]
+class _Classifier(_Foreign, Classifier):  # type: ignore[override]
     @property
     def probabilities(self) -> bool:  # type: ignore[override]
         return hasattr(self.estimator, "predict_proba")
@@ -195,7 +195,7 @@ class _Scored(_Fitted):
 
 
 @dataclass(frozen=True, eq=False)
-class _Transformer(_Foreign, Transformer):  # type: ignore[misc]
+class _Transformer(_Foreign, Transformer):  # type: ignore[override]
     def fit(self, features: Features, y: Codes, task: Task) -> Transform:
         def taken(rows: Features) -> Any:
             return _plain(rows.values if self.sparse else dense(rows.values))
@@ -214,7 +214,7 @@ class _Transformer(_Foreign, Transformer):  # type: ignore[misc]
                 return rows.columns(estimator.get_support(indices=True))
             if hasattr(estimator, "vocabulary_"):
                 return Features(values, listed(estimator.get_feature_names_out()))
-            return Features(values if sparse.issparse(values) else np.asarray(values))
+            return Features(values if is_sparse(values) else np.asarray(values))
 
         return transform
 

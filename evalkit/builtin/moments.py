@@ -1,15 +1,14 @@
 """Column means and variances, without making a sparse matrix dense."""
 
 import numpy as np
-from scipy import sparse
 
-from evalkit.plugin import Codes, Floats, Matrix, require_room
+from evalkit.plugin import Codes, Floats, Matrix, is_sparse, require_room
 
 
 def moments(x: Matrix) -> tuple[Floats, Floats]:
     """Each column's mean and variance, in two passes so that large means cost no precision."""
     rows, width = x.shape
-    if not sparse.issparse(x):
+    if not is_sparse(x):
         return x.mean(axis=0, dtype=float), x.var(axis=0, dtype=float)
     mean = np.bincount(x.indices, x.data, width) / rows
     zeros = rows - np.bincount(x.indices, minlength=width)

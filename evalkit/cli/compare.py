@@ -38,5 +38,5 @@ def compare(
     elif "truth" in options:
         raise evalkit.EvalkitError("--truth goes with --predictions.")
     else:
-        data, *pipelines = arguments or [None]
-        show(evalkit.compare(data, pipelines or None, **options))
+        data, *pipelines = arguments or [""]
+        show(evalkit.compare(data or None, pipelines or None, **options))

@@ -33,7 +33,8 @@ def list_(plugin: Files = None) -> None:
       evalkit plugins list
     """
     from evalkit.api import catalogue
-    from evalkit.report import components, text
+    from evalkit.report import components
+    from evalkit.report.text import text
 
     typer.echo(text(components.catalogue(catalogue.plugins(*plugin or ()))))
 
@@ -50,6 +51,7 @@ def show_(
       evalkit plugins show words
     """
     from evalkit.api import catalogue
-    from evalkit.report import components, text
+    from evalkit.report import components
+    from evalkit.report.text import text
 
     typer.echo(text(components.description(catalogue.component(name, *plugin or ()))))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from evalkit.dataset import Codes
+from evalkit.dataset import Codes, is_sparse
 from evalkit.plugin import Features, stored
 from evalkit.run import Floats
 
@@ -13,7 +13,7 @@ def checked_features(features: object, rows: int, *, missing: bool = False) -> F
     if not isinstance(features, Features):
         raise ValueError(f"it gave a {type(features).__name__}, not Features.")
     x = features.values
-    if sparse.issparse(x):
+    if is_sparse(x):
         x = x if isinstance(x, sparse.csr_array) else sparse.csr_array(x)
         if not x.has_canonical_format:
             x = x.copy()
@@ -51,7 +51,7 @@ def checked_labels(labels: object, rows: int, classes: int) -> Codes:
     known = np.isin(values, np.arange(classes)) if values.dtype.kind in "biuf" else False
     if not np.all(known):
         raise ValueError(
-            f"it predicted {values[np.argmin(known)].item()!r}, where a prediction is a position in "
-            f"task.classes, from 0 to {classes - 1}."
+            f"it predicted {values[np.argmin(known)].item()!r}, where a prediction is a position "
+            f"in task.classes, from 0 to {classes - 1}."
         )
     return values.astype(np.int32)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from evalkit.dataset import Codes, Dataset, Inputs, Matrix
+from evalkit.dataset import Codes, Dataset, Inputs, Matrix, is_sparse
 from evalkit.run import Rows
 
 _CONTINUOUS = 20
@@ -54,7 +54,7 @@ def _fingerprints(inputs: Inputs) -> pl.Series:
         return inputs.table.hash_rows()
     x = inputs.matrix
     assert x is not None
-    if sparse.issparse(x):
+    if is_sparse(x):
         return pl.Series(x @ np.random.default_rng(0).uniform(1, 2, x.shape[1]))
     return pl.Series(np.ascontiguousarray(x)).hash()
 
@@ -69,7 +69,7 @@ def _has_continuous_column(inputs: Inputs) -> bool:
 
 
 def _columns(x: Matrix) -> Iterable[Matrix]:
-    if not sparse.issparse(x):
+    if not is_sparse(x):
         return x.T if x.dtype.itemsize > 1 else ()
     by_column = x.tocsc()
     full = np.flatnonzero(np.diff(by_column.indptr) > _CONTINUOUS)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -69,7 +70,7 @@ class Extractor:
 
         def rewrite(text: pl.Series) -> pl.Series:
             parts = self._map(step)(lambda chunk: _rewritten(step, chunk), _chunks(text))
-            return pl.concat(parts)
+            return pl.concat(list[pl.Series](parts))
 
         return self._once(steps, lambda: self._text(steps[:-1]).then(step, rewrite))
 
@@ -100,7 +101,7 @@ def _on_text(steps: Steps) -> Steps:
 def _chunks(text: pl.Series) -> list[pl.Series]:
     ends = np.cumsum(text.str.len_bytes().to_numpy(), dtype=np.int64)
     cuts = np.unique([0, *np.searchsorted(ends, np.arange(0, ends[-1], _CHUNK_BYTES)), len(text)])
-    return [text[int(start) : int(end)] for start, end in zip(cuts, cuts[1:], strict=False)]
+    return [text[int(start) : int(end)] for start, end in pairwise(cuts)]
 
 
 def _series(result: object, dtype: Any, rows: int) -> pl.Series:

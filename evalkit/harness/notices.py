@@ -38,7 +38,7 @@ def intercepted() -> Iterator[None]:
 @contextmanager
 def noticed() -> Iterator[set[Notice]]:
     """The warnings that this thread gives, while they are `intercepted`."""
-    _thread.notices = notices = set()
+    _thread.notices = notices = set[Notice]()
     try:
         yield notices
     finally:

@@ -1,6 +1,6 @@
 """The public plugin API. Built-in components use nothing else."""
 
-from evalkit.dataset import Codes, Inputs, Matrix
+from evalkit.dataset import Codes, Inputs, Matrix, is_sparse
 from evalkit.metrics import Metric
 from evalkit.parameters import param
 from evalkit.plugin.classifiers import Additive, Classifier, Linear, Model
@@ -62,6 +62,7 @@ __all__ = [
     "Transformer",
     "dense",
     "hookimpl",
+    "is_sparse",
     "listed",
     "mapped",
     "ngrams",

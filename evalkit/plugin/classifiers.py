@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, TypeAlias
 
 import numpy as np
-from scipy import sparse
 
-from evalkit.dataset import Codes, Matrix
+from evalkit.dataset import Codes, Matrix, is_sparse
 from evalkit.plugin.component import MatrixStep
 from evalkit.plugin.features import Index, dense
 from evalkit.plugin.sums import ClassSums
@@ -88,14 +87,15 @@ class Linear:
 
     def scores(self, x: Matrix) -> Floats:
         product = x @ self.weights
-        return np.asarray(product.toarray() if sparse.issparse(product) else product) + self.bias
+        scores: Floats = (product.toarray() if is_sparse(product) else product) + self.bias
+        return scores
 
     def strongest(self, count: int) -> list[tuple[Index, Floats]]:
         """For each class, the features that most favour it over the others, and by how much."""
         classes = len(self.bias)
         total = self.weights @ np.ones(classes)
-        by_class = self.weights.T.tocsr() if sparse.issparse(self.weights) else self.weights.T
-        result = []
+        by_class = self.weights.T.tocsr() if is_sparse(self.weights) else self.weights.T
+        result: list[tuple[Index, Floats]] = []
         for one in range(classes):
             own = dense(by_class[one : one + 1])[0]
             margins = own - (total - own) / max(classes - 1, 1)

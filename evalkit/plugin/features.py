@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from evalkit import limits
-from evalkit.dataset import Matrix
+from evalkit.dataset import Matrix, is_sparse
 from evalkit.errors import LimitError
 
 Index: TypeAlias = NDArray[np.integer[Any]]
@@ -40,7 +40,8 @@ class Features:
         return replace(self, values=values)
 
     def rows(self, rows: Index | slice) -> Self:
-        return self.with_values(getattr(self.values, "iloc", self.values)[rows])
+        by_position = self.values.iloc if hasattr(self.values, "iloc") else self.values
+        return self.with_values(by_position[rows])
 
     def columns(self, columns: Index) -> "Features":
         """Only these columns, given in ascending order."""
@@ -53,7 +54,8 @@ class Features:
         if len(parts) == 1:
             return parts[0]
         blocks = [part.values for part in parts]
-        if any(map(sparse.issparse, blocks)):
+        values: Matrix
+        if any(map(is_sparse, blocks)):
             values = sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
         else:
             values = np.hstack(blocks)
@@ -78,7 +80,7 @@ def _joined_names(names: Sequence[Names], starts: Index, columns: Index) -> list
 
 def dense(x: Matrix) -> Matrix:
     """As a NumPy array, unless that would pass the memory limit."""
-    if not sparse.issparse(x):
+    if not is_sparse(x):
         return x
     require_room(*x.shape)
     return x.toarray()
@@ -96,12 +98,12 @@ def require_room(rows: int, columns: int) -> None:
 
 def stored(x: Matrix) -> NDArray[Any]:
     """The values that a matrix holds: for a sparse one, all but its zeros."""
-    return x.data if sparse.issparse(x) else x  # type: ignore[no-any-return]
+    return x.data if is_sparse(x) else x  # type: ignore[no-any-return]
 
 
 def mapped(x: Matrix, function: Callable[[NDArray[Any]], NDArray[Any]]) -> Matrix:
     """A function that takes 0 to 0, applied to each value. A sparse result shares x's indices."""
-    if sparse.issparse(x):
+    if is_sparse(x):
         return type(x)((function(x.data), x.indices, x.indptr), x.shape)
     return function(x)
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
-from evalkit.dataset import Inputs
+from evalkit.dataset import Inputs, is_sparse
 from evalkit.plugin.features import Features, stored
 from evalkit.plugin.featurizers import Featurizer, Traits
 
@@ -34,4 +33,4 @@ class Given(Featurizer):
     def gives(self, inputs: Inputs) -> Traits:
         if inputs.matrix is None:
             return Traits()
-        return Traits(sparse.issparse(inputs.matrix), bool(np.any(stored(inputs.matrix) < 0)))
+        return Traits(is_sparse(inputs.matrix), bool(np.any(stored(inputs.matrix) < 0)))

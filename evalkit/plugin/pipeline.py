@@ -24,7 +24,7 @@ from evalkit.plugin.preprocessors import (
 from evalkit.plugin.registry import Registry
 from evalkit.plugin.steps import Step, limit_grid, steps
 
-_ORDER = (Preprocessor, Featurizer, Transformer, Classifier)
+_ORDER: tuple[Any, ...] = (Preprocessor, Featurizer, Transformer, Classifier)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from evalkit.dataset import Codes, Matrix
+from evalkit.dataset import Codes, Matrix, is_sparse
 from evalkit.plugin.features import Index
 
 _FEW_CLASSES = 8
@@ -25,11 +25,11 @@ class ClassSums:
     @classmethod
     def of(cls, x: Matrix, y: Codes, classes: int) -> Self:
         # Counts stay integers, so that subtracting rows leaves no trace of them.
-        counts = sparse.issparse(x) and x.dtype == np.int32 and x.data.sum() < 2**31
-        dtype = np.int32 if counts else np.float64
+        counts = is_sparse(x) and x.dtype == np.int32 and x.data.sum() < 2**31
+        dtype: Any = np.int32 if counts else np.float64
         steps = np.arange(len(y) + 1, dtype=np.int32)
         member = sparse.csr_array((np.ones(len(y), dtype), y, steps), (len(y), classes))
-        if not sparse.issparse(x):
+        if not is_sparse(x):
             values = np.ascontiguousarray((member.T @ x).T)
         elif classes <= _FEW_CLASSES:
             values = x.T @ member.toarray()
@@ -43,7 +43,7 @@ class ClassSums:
     def stacked(cls, parts: Sequence[Self]) -> Self:
         """The sums of the same rows' features, set side by side."""
         blocks = [part.values for part in parts]
-        if any(map(sparse.issparse, blocks)):
+        if any(map(is_sparse, blocks)):
             return cls(parts[0].rows, sparse.vstack(list(map(sparse.csr_array, blocks)), "csr"))
         return parts[0] if len(parts) == 1 else cls(parts[0].rows, np.vstack(blocks))
 
@@ -59,7 +59,7 @@ class ClassSums:
         return _total(self.values, axis=0)
 
     def only(self, features: Index, classes: Index) -> Self:
-        dense = not sparse.issparse(self.values)
+        dense = not is_sparse(self.values)
         values = self.values.take(features, axis=0) if dense else self.values[features]
         if len(classes) < len(self.rows):
             values = values[:, classes]
@@ -73,7 +73,7 @@ class ClassSums:
 
 
 def _total(values: Matrix, axis: int) -> NDArray[Any]:
-    if sparse.issparse(values) or values.shape[1] > _FEW_CLASSES:
+    if is_sparse(values) or values.shape[1] > _FEW_CLASSES:
         return np.asarray(values.sum(axis=axis))
     # NumPy is slow to reduce a tall, thin array in either direction.
     if axis == 0:

@@ -29,7 +29,7 @@ class Tokens:
     def gather(
         cls, chunks: Iterable[T], split: Callable[[T], pl.Series], map: Mapper = map
     ) -> Self:
-        """Number the tokens that `split` lists for each row, holding one chunk's strings at a time."""
+        """Number the tokens that `split` lists for each row, a chunk of rows at a time."""
         categories = pl.Categories.random()
 
         def number(chunk: T) -> tuple[pl.Series, pl.Series]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalkit.analysis import Evaluation, wording
+from evalkit.analysis import Evaluation
 from evalkit.report.blocks import Block, Bullets
 from evalkit.run import Run
 
@@ -20,7 +20,7 @@ def method(result: Evaluation, details: bool) -> Iterator[Block]:
 def _data(run: Run) -> str:
     rows, source = run.rows, run.rows.source
     taken = [
-        f"{role} {wording.together(names, 3)}" if len(names) <= 3 else f"{len(names):,} {role}"
+        f"{role} = {', '.join(names)}" if len(names) <= 3 else f"{len(names):,} {role}"
         for role, names in source.roles.items()
     ]
     return (

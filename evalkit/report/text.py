@@ -1,5 +1,6 @@
 """Blocks for a terminal."""
 
+import re
 import textwrap
 from collections.abc import Iterable
 
@@ -54,4 +55,16 @@ def _table(table: Table) -> str:
     for _ in range(excess):  # Words wrap; numbers never do.
         widest = max(range(table.labels), key=widths.__getitem__)
         widths[widest] = max(widths[widest] - 1, 8)
+    for row in rows:
+        row[: table.labels] = map(_folded, row[: table.labels], widths)
     return laid_out([width if at < table.labels else None for at, width in enumerate(widths)])
+
+
+def _folded(cell: str, width: int) -> str:
+    """A pipeline breaks between its steps."""
+    lines = [""]
+    for piece in re.split(r"(?<= )|(?=\+)", cell):
+        if lines[-1] and len(lines[-1] + piece.rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
+    return "\n".join(line.rstrip() for line in lines)

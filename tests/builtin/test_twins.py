@@ -104,7 +104,7 @@ def assert_agrees(data, x, y, pipeline, twin):
         assert labels[test].tolist() == twin.predict(rows(test)).tolist()
         if probabilistic:
             expected = twin.predict_proba(rows(test))
-            tolerance = 0.005 if "logistic" in pipeline else 1e-6
+            tolerance = 1e-4 if "logistic" in pipeline else 1e-6
             np.testing.assert_allclose(np.exp(scores[test]), expected, atol=tolerance)
 
 

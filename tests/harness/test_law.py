@@ -64,7 +64,8 @@ def assert_each_row_is_predicted_as_if_alone(frame, pipelines, seed, **options):
         train["label"].n_unique() > 1
         and options.get("positive", train["label"][0]) in train["label"]
     )
-    row = frame[int(fold.test[place])].with_columns(label=pl.lit("another class"))
+    row = frame[int(fold.test[place])]
+    row = row.with_columns(label=pl.lit(min(set(train["label"]) - set(row["label"]))))
     alone = run(train, pipelines, test=row, **options)
     for first, second in zip(whole.systems, alone.systems, strict=True):
         assert (first.error, second.error) == (None, None)

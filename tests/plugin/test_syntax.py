@@ -68,7 +68,8 @@ def test_names(text, name):
         (
             texts(),
             "stem+tfidf+majority",
-            "tokenize(pattern=none, lowercase=true)+stem(language='english')+words(ngrams=1, min_count=1, binary=false)+tfidf(sublinear=false)+majority",
+            "tokenize(pattern=none, lowercase=true)+stem(language='english')"
+            "+words(ngrams=1, min_count=1, binary=false)+tfidf(sublinear=false)+majority",
         ),
         (
             texts(),

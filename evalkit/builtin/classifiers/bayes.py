@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
 
 from evalkit.builtin.classifiers.classes import OneVsRest, check_classes, one_vs_rest_option
 from evalkit.builtin.moments import class_moments, moments
@@ -22,6 +21,7 @@ from evalkit.plugin import (
     Matrix,
     Model,
     Task,
+    is_sparse,
     mapped,
     param,
     presence,
@@ -100,7 +100,9 @@ class _Offset(Linear):
 
     def scores(self, x: Matrix) -> Floats:
         x = presence(x) if self.presence else x
-        return super().scores(x) + np.outer(x.sum(axis=1), self.offsets)
+        scores = super().scores(x)
+        scores += np.outer(x.sum(axis=1), self.offsets)
+        return scores
 
     def strongest(self, count: int) -> list[tuple[Index, Floats]]:
         offsets = self.offsets
@@ -128,7 +130,7 @@ class BernoulliNb(_CountingBayes):
 
     def _model(self, sums: ClassSums, prior: Floats) -> Model:
         counts, alpha = sums.values, self.alpha
-        rows = sums.rows[counts.indices] if sparse.issparse(counts) else sums.rows
+        rows = sums.rows[counts.indices] if is_sparse(counts) else sums.rows
         # Absence costs ln((n + alpha) / (n + 2 alpha)) for an unseen feature, and this much more.
         absent = mapped(counts, lambda values: np.log1p(-values / (rows + alpha)))
         unseen = np.log((sums.rows + alpha) / (sums.rows + 2 * alpha))
@@ -150,7 +152,7 @@ class GaussianNb(_NaiveBayes):
         prior = self.class_prior(np.bincount(y).astype(float), task)
         mean, variance = moments(x)
         floor = self.smoothing * (variance.max() or 1)
-        centre = None if sparse.issparse(x) else mean
+        centre = None if is_sparse(x) else mean
 
         def model(labels: Codes, prior: Floats) -> _Gaussians:
             means, variances = class_moments(x, labels, len(prior))

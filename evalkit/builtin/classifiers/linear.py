@@ -63,7 +63,8 @@ class Logistic(_Linear):
         from sklearn.linear_model import LogisticRegression
 
         # The tolerance is on the mean loss's gradient, in which a rare feature counts 1 / rows.
-        tolerance = min(1e-4, 0.1 / rows)
+        # A small problem goes all the way to the optimum, as that costs next to nothing.
+        tolerance = 1e-8 if rows * len(task.classes) < 10_000 else min(1e-4, 0.1 / rows)
         return LogisticRegression(
             C=self.C, solver="newton-cg", tol=tolerance, class_weight=self._weights(task)
         )

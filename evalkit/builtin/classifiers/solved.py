@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from evalkit import limits
 from evalkit.builtin.classifiers.classes import OneVsRest, against_rest
-from evalkit.plugin import Classifier, Codes, Floats, Matrix, Model, Task
+from evalkit.plugin import Classifier, Codes, Floats, Matrix, Model, Task, dense, is_sparse
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,7 @@ class Solved(Classifier):
 
     def solve(self, x: Matrix, y: Codes, task: Task) -> Model:
         """The native model, of two classes or more."""
-        return Wrapped(
-            self.estimator(len(y), task).fit(x, y), self.probabilities, sparse.issparse(x)
-        )
+        return Wrapped(self.estimator(len(y), task).fit(x, y), self.probabilities, not is_sparse(x))
 
     def fit(self, x: Matrix, y: Codes, task: Task) -> Model:
         if len(task.classes) == 1:
@@ -52,14 +49,14 @@ class Wrapped:
 
     estimator: Any
     probabilities: bool
-    takes_sparse: bool = True
+    takes_dense: bool = False
+    """Whether it was fitted on dense rows, and so needs them."""
 
     def scores(self, x: Any) -> Floats:
-        if sparse.issparse(x) and not self.takes_sparse:
-            x = x.toarray()
+        x = dense(x) if self.takes_dense else x
         if self.probabilities:
             with np.errstate(divide="ignore"):
-                return np.log(np.asarray(self.estimator.predict_proba(x), float))
+                return np.asarray(np.log(self.estimator.predict_proba(x), dtype=float))
         values = np.asarray(self.estimator.decision_function(x), float)
         return np.column_stack([-values / 2, values / 2]) if values.ndim == 1 else values
 
@@ -67,7 +64,5 @@ class Wrapped:
 def dense_if_faster(x: Matrix, density: float) -> Matrix:
     """A sparse matrix with at least this share of its cells filled is made dense, if small."""
     cells = x.shape[0] * x.shape[1]
-    worthwhile = (
-        sparse.issparse(x) and x.nnz >= density * cells and cells * 8 < limits.DENSE_BYTES / 8
-    )
+    worthwhile = is_sparse(x) and x.nnz >= density * cells and cells * 8 < limits.DENSE_BYTES / 8
     return x.toarray() if worthwhile else x

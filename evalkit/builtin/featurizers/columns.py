@@ -21,6 +21,7 @@ from evalkit.plugin import (
     Traits,
     Transform,
     dense,
+    is_sparse,
     listed,
     mapped,
     param,
@@ -98,7 +99,7 @@ class Columns(Featurizer):
 
 
 def _one_hot(table: pl.DataFrame) -> Features:
-    names, blocks = [], []
+    names, blocks = list[str](), []
     for column in table:
         assert isinstance(column.dtype, pl.Enum)
         blocks.append((column.to_physical().cast(pl.Int32) + len(names)).fill_null(-1).to_numpy())
@@ -126,5 +127,5 @@ def _means(x: Matrix) -> Matrix:
 def _filled(x: Matrix, means: Matrix) -> Matrix:
     if not np.isnan(stored(x)).any():
         return x
-    fills = means[x.indices] if sparse.issparse(x) else means
+    fills = means[x.indices] if is_sparse(x) else means
     return mapped(x, lambda values: np.where(np.isnan(values), fills, values))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
 
 from evalkit.builtin.moments import moments
 from evalkit.plugin import (
@@ -16,6 +15,7 @@ from evalkit.plugin import (
     Task,
     Transform,
     Transformer,
+    is_sparse,
     mapped,
     param,
 )
@@ -57,11 +57,11 @@ def _between(sums: ClassSums) -> Floats:
 def _chi2(x: Matrix, y: Codes, classes: int) -> Floats:
     """Σ (observed − expected)² / expected, which is the sum of squares over the feature's mean."""
     sums = ClassSums.of(x, y, classes)
-    return _between(sums) / (sums.by_feature / len(y))
+    return np.asarray(_between(sums) / (sums.by_feature / len(y)))
 
 
 def _explained_variance(x: Matrix, y: Codes, classes: int) -> Floats:
     """It orders features as the F statistic does, and stays finite for a perfect one."""
     mean, variance = moments(x)
-    centred = x if sparse.issparse(x) else x - mean
+    centred = x if is_sparse(x) else x - mean
     return np.where(variance > 0, _between(ClassSums.of(centred, y, classes)) / variance, np.nan)

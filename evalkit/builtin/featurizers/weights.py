@@ -6,12 +6,25 @@ import numpy as np
 from scipy import sparse
 
 from evalkit.builtin.moments import moments
-from evalkit.plugin import Codes, Features, Task, Traits, Transform, Transformer, mapped, param
+from evalkit.plugin import (
+    Codes,
+    Features,
+    Task,
+    Traits,
+    Transform,
+    Transformer,
+    is_sparse,
+    mapped,
+    param,
+)
 
 
 @dataclass(frozen=True)
 class Tfidf(Transformer):
-    """Weight counts by rarity, ln((1 + rows) / (1 + rows with it)) + 1; make each row's length 1."""
+    """Weight counts by their rarity, then give each row length 1.
+
+    The weight is scikit-learn's: ln((1 + rows) / (1 + rows with the feature)) + 1.
+    """
 
     threads = True
     non_negative = True
@@ -59,7 +72,7 @@ class Scale(Transformer):
 
         def transform(rows: Features) -> Features:
             x = rows.values
-            if sparse.issparse(x):
+            if is_sparse(x):
                 return rows.with_values(mapped(x, lambda values: values / spread[x.indices]))
             centred = x - mean
             centred /= spread

@@ -53,7 +53,10 @@ class Contiguous(_Positional):
 
 @dataclass(frozen=True)
 class Progressive(_Positional):
-    """In file order, test each block and then learn from it. One more block, the first, only trains."""
+    """In file order, test each block and then learn from it.
+
+    There is one more block than there are folds: the first, which is only learned from.
+    """
 
     def split(self, rows: Population, seed: int) -> Iterable[Split]:
         blocks = _blocks(rows, self.folds + 1)

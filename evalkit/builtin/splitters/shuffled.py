@@ -30,8 +30,8 @@ class _Shuffled(Splitter):
             )
         raise ValueError(
             f"copies of a row stay together, which leaves {len(units)} distinct "
-            f"{'rows' if rows.groups is None else 'groups'} where it needs {needed}. Lower --folds, "
-            f'or let copies be parted with --split "{self.name}(keep_copies=false)".'
+            f"{'rows' if rows.groups is None else 'groups'} where it needs {needed}. Lower "
+            f'--folds, or let copies be parted with --split "{self.name}(keep_copies=false)".'
         )
 
 
