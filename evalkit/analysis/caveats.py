@@ -10,7 +10,7 @@ from evalkit.analysis.results import Comparison
 from evalkit.finding import Finding
 from evalkit.metrics import Metric
 from evalkit.metrics.confusion import MacroF1, Precision, Recall
-from evalkit.metrics.ranking import Ranked, RocAuc
+from evalkit.metrics.ranking import MicroRocAuc, Ranked, RocAuc
 from evalkit.metrics.sample import Sample, occurring, pair
 
 _FEW_ROWS = 30
@@ -34,7 +34,9 @@ def caveats(
     support = sample.support[sample.support > 0]
     if isinstance(metric, Precision | Recall) and (note := class_note(design)):
         yield Finding("class_metric_of_these_models", note)
-    if isinstance(metric, RocAuc) and not all(s.folds_hold_every_class for s in design.samples):
+    if isinstance(metric, RocAuc | MicroRocAuc) and not all(
+        s.folds_hold_every_class for s in design.samples
+    ):
         yield Finding(
             "auc_pooled",
             "A fold lacks a class, so ROC AUC is of all folds' scores together, not the mean of "

@@ -125,11 +125,11 @@ class Design:
     def answers(self, tested: Sequence[Predictions], repeat: int = 0) -> Answers:
         """One repeat of a system's predictions, which are given for every fold."""
         folds = self.layout.repeats[repeat]
-        predictions = Predictions.join(tested[folds.start : folds.stop])
+        parts = [tested[at] for at in folds]
         if self.chosen is not None:
-            kept = np.concatenate([self.chosen[self.folds[at].test] for at in folds])
-            predictions = predictions[kept]
-        return Answers(self.samples[repeat], predictions)
+            parts = [tested[at][self.chosen[self.folds[at].test]] for at in folds]
+            parts = [part for part in parts if len(part.labels)] or parts[:1]
+        return Answers(self.samples[repeat], parts)
 
     @property
     def grouped(self) -> bool:

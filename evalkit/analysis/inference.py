@@ -48,7 +48,7 @@ def difference(
 
 
 def measure(metric: Metric, answers: Answers) -> Measurement | Undefined:
-    return metric.lacks(answers.predictions) or metric.measure(answers)
+    return metric.lacks(answers.head) or metric.measure(answers)
 
 
 def spread(

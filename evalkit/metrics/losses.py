@@ -33,11 +33,13 @@ class Loss(Metric):
 
     def measure(self, answers: Answers) -> Measurement | Undefined:
         sample = answers.sample
-        losses = self.losses(sample.truth, answers.predictions, sample.classes, sample.positive)
+        losses = answers.by_row(lambda *rows: self.losses(*rows, sample.classes, sample.positive))
         if not math.isfinite(value := float(np.mean(losses))):
             return Undefined(self.undefined)
         df = max(1, len(sample) - 1)
-        return replace(Measurement.summed(sample, value, len(sample), (losses - value) / df), df=df)
+        losses -= value
+        losses /= df
+        return replace(Measurement.summed(sample, value, len(sample), losses), df=df)
 
 
 class LogLoss(Loss):

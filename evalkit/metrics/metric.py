@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -18,12 +19,39 @@ from evalkit.run import Floats, Predictions
 class Answers:
     """One system's predictions for a sample, with the work that its metrics share."""
 
-    def __init__(self, sample: Sample, predictions: Predictions) -> None:
-        self.sample, self.predictions = sample, predictions
+    def __init__(self, sample: Sample, parts: Sequence[Predictions]) -> None:
+        """`parts` follow each other, one for each of the sample's folds if it has any."""
+        self.sample, self.parts = sample, parts
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        """All parts in one, at the cost of a copy."""
+        return Predictions.join(self.parts)
 
     @cached_property
     def cells(self) -> Cells:
-        return Cells(self.sample, self.predictions.labels)
+        return Cells(self.sample, np.concatenate([part.labels for part in self.parts]))
+
+    @cached_property
+    def head(self) -> Predictions:
+        """Enough of `predictions` to tell which scores they have."""
+        return (
+            self.predictions if self._small_parts else Predictions.join([p[:1] for p in self.parts])
+        )
+
+    @property
+    def _small_parts(self) -> bool:
+        return len(self.sample) < 5_000 * len(self.parts)
+
+    def by_fold(self) -> Iterator[tuple[Codes, Predictions]]:
+        ends = np.cumsum([len(part.labels) for part in self.parts])
+        return zip(np.split(self.sample.truth, ends[:-1]), self.parts, strict=True)
+
+    def by_row(self, compute: Callable[[Codes, Predictions], Floats]) -> Floats:
+        """A new array with a number for each row, from its true class and its prediction."""
+        if self._small_parts:
+            return np.array(compute(self.sample.truth, self.predictions), np.float64)
+        return np.concatenate([compute(*fold) for fold in self.by_fold()], dtype=np.float64)
 
 
 class Metric:

@@ -1,5 +1,6 @@
 """Metrics of how well scores put a class's rows above the others."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,9 @@ from evalkit.metrics.metric import Answers, Metric
 from evalkit.metrics.sample import Sample
 from evalkit.run import Floats, Predictions
 from evalkit.stats.roc import Area, Ranking
+
+_CACHED = 2**14
+"""Steps to work on at a time, so that the work stays in the processor's cache."""
 
 
 class Ranked(Metric):
@@ -23,7 +27,7 @@ class Ranked(Metric):
     def score(
         self, truth: Codes, predictions: Predictions, classes: int, positive: int
     ) -> float | None:
-        answers = Answers(Sample.of(truth, classes, positive), predictions)
+        answers = Answers(Sample.of(truth, classes, positive), [predictions])
         measured = self.lacks(predictions) or self.measure(answers)
         return measured.value if isinstance(measured, Measurement) else None
 
@@ -38,19 +42,17 @@ class RocAuc(Ranked):
         sample = answers.sample
         if not (labels := _ranked_classes(sample)):
             return Undefined(self.undefined)
-        folds, pooled = _folds(sample), not sample.folds_hold_every_class
-        value, rows, areas = 0.0, np.zeros(len(sample)), np.zeros(1 if pooled else len(folds))
-        for label in labels:
-            scores, positive = _scores(answers, label), sample.truth == label
-            parts = [slice(None)] if pooled else folds
-            area = Area.of([Ranking.of(scores[part], positive[part]) for part in parts])
-            value += area.value
-            rows += area.rows
-            areas += area.folds
-        rows /= len(labels)
-        mean = Area(value / len(labels), rows, areas / len(labels))
+        folds = _folds(answers)
+
+        def against_rest(label: int) -> Area:
+            return Area.of([Ranking.of(_scores(c, label), truth == label) for truth, c in folds])
+
+        if all((c[0] == c[-1]).all() and (c == c[0]).all() for _, c in folds):  # A baseline.
+            area = Area(0.5, np.zeros(len(sample)), np.full(len(folds), 0.5))
+        else:
+            area = _mean(map(against_rest, labels))
         size = min(_typical_support(sample, labels), len(sample) - sample.support.max())
-        return replace(_measured(sample, mean, size), pooled=pooled)
+        return _measured(sample, area, size)
 
 
 class MicroRocAuc(Ranked):
@@ -61,12 +63,10 @@ class MicroRocAuc(Ranked):
     undefined = "it is for more than two classes: see roc_auc"
 
     def measure(self, answers: Answers) -> Measurement | Undefined:
-        sample, scores = answers.sample, answers.predictions.scores
+        sample = answers.sample
         if sample.classes <= 2:
             return Undefined(self.undefined)
-        assert scores
-        assert scores.classes is not None
-        parts = [_micro(scores.classes[fold], scores.true[fold]) for fold in _folds(sample)]
+        parts = [_micro(truth, classes) for truth, classes in _folds(answers)]
         areas = np.array([area for area, _ in parts])
         value = float(areas.mean())
         rows = np.concatenate([(own + area - value) / len(own) for area, own in parts])
@@ -83,15 +83,14 @@ class AveragePrecision(Ranked):
         sample = answers.sample
         if not (labels := _ranked_classes(sample)):
             return Undefined(self.undefined)
-        value, rows = 0.0, np.zeros(len(sample))
-        for label in labels:
-            ranking = Ranking.of(_scores(answers, label), sample.truth == label)
-            precision, shifts = _average_precision(ranking)
-            value += precision
-            rows += shifts
-        rows /= len(labels)
-        size = _typical_support(sample, labels)
-        return Measurement.summed(sample, value / len(labels), size, rows)
+
+        def against_rest(label: int) -> Area:
+            scores = answers.by_row(lambda _, part: _scores(_classes(part), label))
+            value, rows = _average_precision(Ranking.of(scores, sample.truth == label))
+            return Area(value, rows, np.zeros(0))
+
+        area = _mean(map(against_rest, labels))
+        return Measurement.summed(sample, area.value, _typical_support(sample, labels), area.rows)
 
 
 def _ranked_classes(sample: Sample) -> list[int]:
@@ -103,18 +102,34 @@ def _typical_support(sample: Sample, labels: list[int]) -> float:
     return 1 / float(np.mean(1 / sample.support[labels]))
 
 
-def _folds(sample: Sample) -> list[slice]:
-    ends = np.cumsum(sample.folds.sizes).tolist() or [len(sample)]
-    return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+def _folds(answers: Answers) -> list[tuple[Codes, Floats]]:
+    """Each fold's true classes and scores, or all rows' if a fold lacks a class."""
+    sample = answers.sample
+    if len(sample.folds) and sample.folds_hold_every_class:
+        return [(truth, _classes(part)) for truth, part in answers.by_fold()]
+    return [(sample.truth, _classes(answers.predictions))]
 
 
-def _scores(answers: Answers, label: int) -> Floats:
-    scores = answers.predictions.scores
-    assert scores
-    assert scores.classes is not None
-    if answers.sample.classes == 2:
-        return scores.classes[:, label] - scores.classes[:, 1 - label]
-    return _rounded(scores.classes[:, label])
+def _classes(predictions: Predictions) -> Floats:
+    assert predictions.scores
+    assert predictions.scores.classes is not None
+    return predictions.scores.classes
+
+
+def _scores(classes: Floats, label: int) -> Floats:
+    if classes.shape[1] == 2:
+        return classes[:, label] - classes[:, 1 - label]
+    return _rounded(classes[:, label])
+
+
+def _mean(areas: Iterator[Area]) -> Area:
+    first, count = next(areas), 1
+    value, rows, folds = first.value, first.rows, first.folds
+    for area in areas:
+        value, folds, count = value + area.value, folds + area.folds, count + 1
+        rows += area.rows
+    rows /= count
+    return Area(value / count, rows, folds / count)
 
 
 def _rounded(scores: Floats) -> Floats:
@@ -125,13 +140,14 @@ def _rounded(scores: Floats) -> Floats:
 def _measured(sample: Sample, area: Area, size: float) -> Measurement:
     measured = Measurement.summed(sample, area.value, size, area.rows)
     if len(area.folds) == 1:
-        return measured
+        return replace(measured, pooled=len(sample.folds) > 0)
     return replace(measured, folds=(area.folds - area.value) / (len(area.folds) - 1))
 
 
-def _micro(classes: Floats, true: Floats) -> tuple[float, Floats]:
+def _micro(truth: Codes, classes: Floats) -> tuple[float, Floats]:
     """The area, and each row's influence on it. Only the true classes' scores are sorted."""
-    rows, others = len(true), classes.shape[1] - 1
+    rows, others = len(truth), classes.shape[1] - 1
+    true = classes[np.arange(rows), truth]
     steps, own, counts = np.unique(_rounded(true), return_inverse=True, return_counts=True)
     # Slot 2i is below the i-th step and slot 2i+1 is on it.
     positives = np.zeros(2 * len(steps) + 1)
@@ -151,14 +167,21 @@ def _micro(classes: Floats, true: Floats) -> tuple[float, Floats]:
 
 def _average_precision(ranking: Ranking) -> tuple[float, Floats]:
     """The value, and exactly how far it falls without each row."""
-    positives = ranking.positives
-    found = np.cumsum(positives[::-1])[::-1]
-    kept = found + np.cumsum(ranking.negatives[::-1])[::-1]
-    total, precision, fewer = found[0], found / kept, np.maximum(kept - 1, 1)
-    value = min(1.0, float(np.einsum("i,i", positives, precision) / total))
-    # Leaving a row out changes the precision at its own score and at all lower ones.
-    rise = np.cumsum(positives * precision / fewer)
-    without = (found - 1) / fewer
-    fall = np.cumsum(positives * (precision - without))
-    of_positives = (fall + without - value) / (total - 1) if total > 1 else np.zeros_like(fall)
-    return value, ranking.by_row(rise / -total, of_positives)
+    total, steps = ranking.sizes[1], len(ranking.rows_below) - 1
+    table, lower = np.empty((steps, 2)), np.zeros(3)
+    for start in range(0, steps, _CACHED):
+        block = slice(start, min(start + _CACHED, steps))
+        positives = np.diff(ranking.positives_below[start : block.stop + 1])
+        found = total - ranking.positives_below[block]
+        kept = ranking.rows_below[-1] - ranking.rows_below[block]
+        precision, fewer = found / kept, np.maximum(kept - 1, 1)
+        # Leaving a row out changes the precision at its own score and at all lower ones.
+        summed, without = positives * precision, (found - 1) / fewer
+        rise = lower[0] + np.cumsum(summed / fewer)
+        fall = lower[1] + np.cumsum(summed - positives * without)
+        lower[:] = rise[-1], fall[-1], lower[2] + summed.sum()
+        table[block, 0], table[block, 1] = rise / -total, fall + without
+    value = min(1.0, float(lower[2] / total))
+    table[:, 1] -= value
+    table[:, 1] *= 1 / (total - 1) if total > 1 else 0
+    return value, table.take(ranking.cells)

@@ -78,7 +78,7 @@ class Sample:
         """The number of units, a row that stands alone being one."""
         return len(self) - len(self.units.index) + len(self.units)
 
-    @property
+    @cached_property
     def crowding(self) -> float:
         """The size of the average row's unit: the design effect if a unit's rows always agree."""
         return 1 + float(self.units.sizes @ (self.units.sizes - 1)) / len(self)

@@ -18,45 +18,83 @@ Flags = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Ranking:
-    """Negative and positive rows, counted at each distinct score from the lowest up."""
+    """Rows in steps of rising score. A step is one score, or a run of untied negative rows."""
 
-    negatives: Floats
-    positives: Floats
+    rows_below: Floats
+    """For each step, then for a last one above all rows."""
+    positives_below: Floats
     cells: NDArray[np.intp]
-    """For each row, twice the position of its score, plus 1 for a positive row."""
+    """For each row: twice its step, plus 1 if it is positive."""
 
     @classmethod
     def of(cls, scores: Floats, positive: Flags) -> Self:
         changes = scores[1:] != scores[:-1]
-        if 2 * np.count_nonzero(changes) < len(scores):  # A baseline: sort runs, not rows.
-            starts = np.flatnonzero(np.concatenate([[True], changes]))
-            levels = np.unique(scores[starts], return_inverse=True)[1]
-            cells = counted = np.repeat(2 * levels, np.diff(starts, append=len(scores))) + positive
-        else:
-            order = np.argsort(scores)
-            rising = scores[order]
-            counted = np.zeros(len(scores), np.intp)
-            np.cumsum(rising[1:] != rising[:-1], out=counted[1:])
-            counted *= 2
-            counted += positive[order]
-            cells = np.empty_like(counted)
-            cells[order] = counted
-        counts = np.bincount(counted, minlength=(int(counted.max()) | 1) + 1)
-        return cls(counts[::2].astype(np.float64), counts[1::2].astype(np.float64), cells)
+        if 8 * np.count_nonzero(changes) < len(scores):
+            return cls._of_runs(scores, positive, np.flatnonzero(changes) + 1)
+        order, edges = _sorted(scores)
+        positive = positive.take(order)
+        plain = edges[:-1] & edges[1:] & ~positive
+        edges[1:-1] &= ~(plain[:-1] & plain[1:])
+        below = np.flatnonzero(edges)
+        found = np.zeros(len(edges), np.int32)
+        np.cumsum(positive, out=found[1:])
+        steps = np.cumsum(edges[:-1], dtype=np.int32)
+        cells = np.empty_like(order)
+        cells[order] = 2 * steps - 2 + positive
+        return cls(below.astype(np.float64), found.take(below).astype(np.float64), cells)
 
-    def by_row(self, of_negatives: Floats, of_positives: Floats) -> Floats:
-        """Gives each row the value for its score and its side."""
-        table = np.empty(2 * len(self.positives))
-        table[::2], table[1::2] = of_negatives, of_positives
-        return table[self.cells]
+    @classmethod
+    def _of_runs(cls, scores: Floats, positive: Flags, changes: NDArray[np.intp]) -> Self:
+        """Sorts the runs of equal scores rather than the rows."""
+        starts = np.concatenate([[0], changes])
+        distinct, steps = np.unique(scores[starts], return_inverse=True)
+        cells = np.repeat(2 * steps + 2, np.diff(starts, append=len(scores)))
+        cells += positive
+        counts = np.bincount(cells, minlength=2 * len(distinct) + 2).reshape(-1, 2)
+        below = np.cumsum(counts, axis=0, dtype=np.float64)
+        cells -= 2
+        return cls(below.sum(axis=1), below[:, 1], cells)
 
-    def placements(self) -> tuple[float, Floats, Floats]:
-        """The area; and at each score, the share of the other side that a negative row, and a
-        positive one, is rightly ordered against. Ties count half."""
-        under, reached = np.cumsum(self.negatives), np.cumsum(self.positives)
-        beaten = under - self.negatives / 2
-        area = float(np.einsum("i,i", self.positives, beaten) / (under[-1] * reached[-1]))
-        return area, 1 - (reached - self.positives / 2) / reached[-1], beaten / under[-1]
+    @property
+    def sizes(self) -> tuple[float, float]:
+        """The numbers of negative and of positive rows."""
+        return self.rows_below[-1] - self.positives_below[-1], self.positives_below[-1]
+
+    def placements(self) -> tuple[float, Floats]:
+        """The area; and for a negative and a positive row at each step, the share of the other
+        side that it is rightly ordered against. Ties count half."""
+        (negatives, positives), found = self.sizes, self.positives_below
+        passed = self.rows_below - found
+        table = np.empty((len(found) - 1, 2))
+        table[:, 0] = 1 - (found[1:] + found[:-1]) / (2 * positives)
+        table[:, 1] = beaten = (passed[1:] + passed[:-1]) / 2
+        table[:, 1] /= negatives
+        return float(
+            np.einsum("i,i", found[1:] - found[:-1], beaten) / (negatives * positives)
+        ), table
+
+
+def _sorted(scores: Floats) -> tuple[NDArray[np.intp], Flags]:
+    """The rows by rising score, and whether each gap between them, or end, parts two scores."""
+    if len(scores) < 20_000:
+        order = np.argsort(scores)
+    else:
+        # Sorting is three times faster than argsort, so the row's number rides in the lowest bits.
+        low, bits = (1 << len(scores).bit_length()) - 1, scores.view(np.intp)
+        order = bits >> 63  # With a negative's other bits flipped, floats sort as integers.
+        order &= 2**63 - 1
+        order ^= bits
+        order &= ~low
+        order |= np.arange(len(scores), dtype=np.int32)
+        order.sort()
+        order &= low
+    rising = scores.take(order)
+    if (rising[1:] < rising[:-1]).any():  # Scores that differ only in those bits.
+        again = np.argsort(rising, kind="stable")
+        order, rising = order.take(again), rising.take(again)
+    edges = np.ones(len(scores) + 1, bool)
+    np.not_equal(rising[1:], rising[:-1], out=edges[1:-1])
+    return order, edges
 
 
 @dataclass(frozen=True)
@@ -71,18 +109,18 @@ class Area:
     def of(cls, rankings: list[Ranking]) -> Self:
         """The mean of the folds' areas. Every fold needs both negative and positive rows."""
         placed = [ranking.placements() for ranking in rankings]
-        areas = np.array([area for area, _, _ in placed])
-        sizes = np.array([(each.negatives.sum(), each.positives.sum()) for each in rankings])
-        totals, value = sizes.sum(axis=0), float(areas.mean())
+        areas = np.array([area for area, _ in placed])
+        totals, value = np.sum([each.sizes for each in rankings], axis=0), float(areas.mean())
         scales = np.sqrt(totals / np.maximum(totals - 1, 1) * totals.sum() / (totals.sum() - 1))
-        rows = []
-        for ranking, (area, *sides), size in zip(rankings, placed, sizes, strict=True):
-            for side, placements in enumerate(sides):
+        rows, start, rarer = np.empty(int(totals.sum())), 0, totals.argmin()
+        for ranking, (area, table) in zip(rankings, placed, strict=True):
+            for side, size in enumerate(ranking.sizes):
                 # A fold's distance from the mean is charged once, to the rarer side.
-                placements -= value if side == totals.argmin() else area
-                placements *= scales[side] / (size[side] * len(areas))
-            rows.append(ranking.by_row(*sides))
-        return cls(value, np.concatenate(rows), areas)
+                table[:, side] -= value if side == rarer else area
+                table[:, side] *= scales[side] / (size * len(areas))
+            table.take(ranking.cells, out=rows[start : start + len(ranking.cells)], mode="clip")
+            start += len(ranking.cells)
+        return cls(value, rows, areas)
 
 
 @dataclass(frozen=True)
