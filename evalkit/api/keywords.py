@@ -22,7 +22,8 @@ def gathered(
     known = [name for group in groups for name in parameters(group)]
     refuse_unknown(merged, [*known, *arguments], "option")
     for group in groups:
-        pick(group, merged)
+        checked = pick(group, merged)
+        merged |= {name: getattr(checked, name) for name in parameters(group) if name in merged}
     return merged
 
 

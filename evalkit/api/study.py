@@ -81,7 +81,8 @@ class Study:
         for each in plans:
             _check(each, task, metric)
         settings = Settings(task, Tuning(metric, Stratified()), cores(options))
-        rows = rows_of(_with_columns(dataset, [*columns, *apart]))
+        sliced = options.get("slice", ())
+        rows = rows_of(_with_columns(dataset, [*columns, *apart, *sliced]))
         return cls(dataset, rows, plans, baselines, splitter, metric, metrics, settings)
 
     @property
