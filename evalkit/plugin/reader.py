@@ -83,19 +83,23 @@ class File:
                 raise self.error(line, f"not {self.encoding} text. Check --encoding.") from None
         found = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
         best = found.best()
-        if best is None or "\0" in str(best)[:HEAD_BYTES]:
+        if best is None or _is_binary(data := str(best).encode()):
             raise InputError(
                 f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding, as"
                 " in --encoding gb18030, or its format with --reader."
             )
-        return str(best).encode()
+        return data
+
+
+def _is_binary(data: bytes) -> bool:
+    return data.count(0, 0, HEAD_BYTES) > min(len(data), HEAD_BYTES) / 20
 
 
 def _is_utf8(data: bytes) -> bool:
     """In pieces, since a large file held as one `str` takes up to four times its size."""
     pieces = (data[at : at + HEAD_BYTES] for at in range(0, len(data), HEAD_BYTES))
     try:
-        return all(codecs.iterdecode(pieces, "utf-8")) and b"\0" not in data[:HEAD_BYTES]
+        return not _is_binary(data) and all(codecs.iterdecode(pieces, "utf-8"))
     except UnicodeError:
         return False
 

@@ -1,6 +1,10 @@
 """Finds the header in a grid of cells, below any title, or finds that there is none."""
 
+import re
 from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -13,12 +17,38 @@ from evalkit.options import Reading
 from evalkit.plugin.reader import File, Table
 from evalkit.readers import names
 from evalkit.readers.features import NO_NUMBER, NUMBER
-from evalkit.readers.objects import trimmed
+from evalkit.readers.objects import take, trimmed
 
 Counts = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
 Row = list[str]
 
 TITLE_ROWS = 20
+TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Grid:
+    cells: pl.DataFrame
+    lines: Counts
+    fields: Counts
+
+    @cached_property
+    def usual(self) -> int:
+        """The number of fields that most rows have."""
+        return int(np.bincount(self.fields, minlength=1).argmax())
+
+    def equals(self, row: Row) -> Mask:
+        """Each column is only looked at in the rows that the columns before it left open."""
+        equal = np.ones(len(self.lines), bool)
+        for column, cell in zip(self.cells, row, strict=True):
+            if not equal.any():
+                break
+            equal[equal] = (trimmed(take(column, equal)).fill_null("") == cell).to_numpy()
+        return equal
+
+    def without(self, rows: Mask) -> "Grid":
+        return Grid(*(take(each, ~rows) for each in (self.cells, self.lines, self.fields)))
 
 
 def check_width(columns: int, name: str) -> None:
@@ -33,57 +63,66 @@ def tabulate(
     file: File, cells: pl.DataFrame, lines: Counts, reading: Reading, fields: Counts | None = None
 ) -> Table:
     """Name the string columns of a grid. `fields` counts each row's cells, where that can vary."""
-    fields = np.full(len(lines), cells.width) if fields is None else fields
-    filled = ~_rows_equal(cells, [""] * cells.width) | (fields > cells.width)
-    if not filled.any():
+    grid = Grid(cells, lines, np.full(len(lines), cells.width) if fields is None else fields)
+    grid = grid.without(grid.equals([""] * cells.width) & (grid.fields <= cells.width))
+    if not cells.width or not len(grid.lines):
         return Table(pl.DataFrame())
-    if not filled.all():
-        cells, lines, fields = cells.filter(filled), lines[filled], fields[filled]
-    sample = cells.head(max(TITLE_ROWS, min(2000, 50_000 // cells.width))).rows()
+    sample = grid.cells.head(max(TITLE_ROWS, min(2000, 50_000 // cells.width))).rows()
     rows = [[(cell or "").strip() for cell in row] for row in sample]
     at = _find_header(rows, reading)
-    header = [] if at is None else rows[at]
-    if at is not None:
-        cells, lines, above = cells[at + 1 :], lines[at + 1 :], int(fields[at])
-        fields = fields[at + 1 :]
-        # Files joined end to end repeat their header.
-        if (again := _rows_equal(cells, header)).any():
-            cells, lines, fields = cells.filter(~again), lines[~again], fields[~again]
-
-    named = max((i + 1 for i, name in enumerate(header) if name), default=0)
-    usual = int(np.bincount(fields).argmax()) if len(fields) else 0
     if at is None:
-        wrong, wanted = fields != usual, f"most rows have {usual}"
-    else:
-        # Every row may end in separators that the header lacks, or the other way round.
-        spare = usual > above and all(map(_is_empty, cells[:, above:]))
-        wrong = (fields < named) | (fields > min(usual if spare else above, cells.width))
-        wanted = f"the header has {named}"
-    if wrong.any():
-        first = wrong.argmax()
-        raise file.error(
-            lines[first],
-            f"the row has {fields[first]} field{'s' * int(fields[first] != 1)}, but {wanted}."
-            " Give it one field per column, with double quotes around any that holds the separator"
-            " or a line break.",
-        )
+        _check_fields(file, grid, grid.fields != grid.usual, f"most rows have {grid.usual}")
+        return Table(_name(file, grid, [], reading), lines=grid.lines, named=False)
 
+    header, line, given = rows[at], grid.lines[at], grid.fields[at]
+    header = header[: max(i for i, name in enumerate(header, 1) if name)]
+    grid = Grid(grid.cells[at + 1 :], grid.lines[at + 1 :], grid.fields[at + 1 :])
+    grid = grid.without(grid.equals(rows[at]))  # Files joined end to end repeat their header.
+    if len(header) == 1 and not all(map(_is_empty, grid.cells[:, 1:])):
+        raise file.error(line, "this title has no header below it. Remove it, or add a header.")
+    if twice := [name for name, n in Counter(header).items() if name and n > 1]:
+        raise file.error(line, f"the header repeats {listing(twice)}. Rename or remove the copies.")
+    # Every row may end in separators that the header lacks, or the other way round.
+    spare = grid.usual > given and all(map(_is_empty, grid.cells[:, int(given) :]))
+    wrong = (grid.fields < len(header)) | (
+        grid.fields > min(grid.usual if spare else given, cells.width)
+    )
+    _check_fields(file, grid, wrong, f"the header has {len(header)}")
+    return Table(_name(file, grid, header, reading), lines=grid.lines)
+
+
+def _check_fields(file: File, grid: Grid, wrong: Mask, wanted: str) -> None:
+    if wrong.any():
+        count = grid.fields[wrong][0]
+        raise file.error(
+            grid.lines[wrong][0],
+            f"the row has {count} field{'' if count == 1 else 's'}, but {wanted}. Give it one field"
+            " per column, with double quotes around any that holds the separator or a line break.",
+        )
+    first = grid.cells[:, 0]
+    if (
+        grid.cells.width > 2
+        and len(first)
+        and TOTAL.fullmatch(first[-1] or "")
+        and (first == first[-1]).sum() == 1
+    ):
+        raise file.error(grid.lines[-1], "this row of totals is not an example. Remove it.")
+
+
+def _name(file: File, grid: Grid, header: Row, reading: Reading) -> pl.DataFrame:
+    """The columns under their names, without those that have neither name nor values."""
     columns: list[pl.Series] = []
-    for i, column in enumerate(cells):
-        name = header[i] if header else ""
+    for i, (column, name) in enumerate(zip_longest(grid.cells, header)):
         if not name and _is_empty(column) and (header or i >= len(reading.columns)):
             continue
-        if header and i >= named and names.unnamed(i) not in reading.ignore:
+        if header and name is None and names.unnamed(i) not in reading.ignore:
             raise file.error(
-                lines[column.is_not_null().arg_max() or 0],
+                grid.lines[column.is_not_null().arg_max() or 0],
                 f"the header has no name for field {i + 1}, so a text may have been cut in two."
                 f" Mend the row, name the column, or add --ignore {names.unnamed(i)}.",
             )
         columns.append(column.alias(name or names.unnamed(i if header else len(columns))))
-    if twice := [name for name, n in Counter(c.name for c in columns).items() if n > 1]:
-        cause = f"the header has {listing(twice)} more than once. Rename or remove the copies."
-        raise file.error(max(1, lines[0] - 1) if len(lines) else 1, cause)
-    return Table(pl.DataFrame(columns), lines=lines, named=bool(header))
+    return pl.DataFrame(columns)
 
 
 def _is_empty(column: pl.Series) -> bool:
@@ -91,16 +130,6 @@ def _is_empty(column: pl.Series) -> bool:
         not ((column[0] if len(column) else "") or "").strip()
         and not (column.str.strip_chars() != "").any()
     )
-
-
-def _rows_equal(cells: pl.DataFrame, row: Row) -> NDArray[np.bool_]:
-    """Each column is only looked at in the rows that the columns before it left open."""
-    equal = np.ones(cells.height, bool)
-    for column, cell in zip(cells, row, strict=True):
-        if not equal.any():
-            break
-        equal[equal] = (trimmed(column.filter(equal)).fill_null("") == cell).to_numpy()
-    return equal
 
 
 def _find_header(rows: list[Row], reading: Reading) -> int | None:
@@ -121,6 +150,8 @@ def _is_header(
 ) -> bool:
     """A name differs from the values under it; a value is one more of their kind."""
     others = [other for other in above + below if other != row]
+    if not any(row):
+        return False
     if not below:
         return not unlikely
     recurs = [

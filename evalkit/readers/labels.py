@@ -153,6 +153,22 @@ def _number(name: str) -> Hashable:
     return Decimal(name) if NUMBER.fullmatch(name) else name
 
 
+def merge_categories(table: pl.DataFrame) -> tuple[pl.DataFrame, list[Finding]]:
+    """Near-twins within a feature are one category too, except short codes such as `Aa`, `aa`."""
+    phrases = []
+    for name, kind in table.schema.items():
+        if isinstance(kind, pl.Enum) and len(kind.categories) <= limits.CLASSES:
+            values = [value for value in kind.categories.to_list() if len(value) > 2]
+            if twins := [group for group in _grouped(values, _twin) if len(group) > 1]:
+                counts = Counter(dict(table[name].value_counts(name=f"{name} rows").rows()))
+                twins = [sorted(group, key=lambda value: -counts[value]) for group in twins]
+                cells = as_text(table[name]).replace({v: g[0] for g in twins for v in g[1:]})
+                table = table.with_columns(cells.cast(pl.Enum(cells.drop_nulls().unique().sort())))
+                phrases += [f"{listing(g[1:])} as {g[0]!r} in {name!r}" for g in twins]
+    message = f"Nearly equal categories were merged, reading {_some(phrases)}."
+    return table, [Finding("categories_merged", message)] if phrases else []
+
+
 def _grouped(names: Iterable[str], same: Callable[[str], Hashable]) -> list[list[str]]:
     groups = defaultdict(list)
     for name in names:
@@ -160,16 +176,19 @@ def _grouped(names: Iterable[str], same: Callable[[str], Hashable]) -> list[list
     return list(groups.values())
 
 
-def _findings(merged: list[list[str]], apart: list[list[str]]) -> Iterable[Finding]:
-    def some(phrases: list[str]) -> str:
-        return "; ".join(phrases[:3]) + (f"; and {len(phrases) - 3} more" * (len(phrases) > 3))
+def _some(phrases: list[str]) -> str:
+    return "; ".join(phrases[:3]) + (f"; and {len(phrases) - 3} more" if phrases[3:] else "")
 
+
+def _findings(merged: list[list[str]], apart: list[list[str]]) -> Iterable[Finding]:
     if merged:
         phrases = [f"{listing(group[1:])} as {group[0]!r}" for group in merged]
-        yield Finding("labels_merged", f"Nearly equal labels were merged, reading {some(phrases)}.")
+        yield Finding(
+            "labels_merged", f"Nearly equal labels were merged, reading {_some(phrases)}."
+        )
     if apart:
         yield Finding(
             "labels_kept_apart",
             "Labels that are equal as numbers but spelled differently in one file are separate"
-            f" classes: {some([listing(group) for group in apart])}.",
+            f" classes: {_some([listing(group) for group in apart])}.",
         )

@@ -52,6 +52,9 @@ def load(
     rows = Rows(parts, keep)
     columns = take(matching.join([part.frame for part in parts]), keep)
     inputs = _inputs(rows, columns, roles, reading)
+    if inputs.table is not None:
+        table, merged = labels.merge_categories(inputs.table)
+        inputs, findings = replace(inputs, table=table), findings + merged
     directives = dict(first.directives)
     if positive := directives.get("pos-label"):
         directives["pos-label"] = settled.find(positive) or positive

@@ -90,7 +90,7 @@ def trimmed(column: pl.Series) -> pl.Series:
 
 def from_frame(frame: Any) -> Table:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        frame = frame.lazy().collect()
+        frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
         return Table(frame, given=frame)
     if twice := [name for name, n in Counter(map(str, frame.columns)).items() if n > 1]:
         raise InputError(f"The data frame has {listing(twice)} more than once. Rename the copies.")

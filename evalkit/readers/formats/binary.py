@@ -3,6 +3,7 @@
 import io
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -45,13 +46,20 @@ class Excel(Reader):
         import fastexcel
 
         book = fastexcel.read_excel(file.data)
-        sheets = [
-            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            for name in book.sheet_names
-        ]
+        load = partial(book.load_sheet, header_row=None, skip_rows=0)
+        sheets = (load(name, dtypes="string") for name in book.sheet_names)
         sheet = max(sheets, key=lambda each: (each.visible == "visible", each.height))
         cells = sheet.to_polars()
+        # As strings, numbers are rounded to nine places; as numbers, words are lost.
+        if any(column.str.contains(r"^-?(0|\d+\.\d+)$").any() for column in cells):
+            numbers = load(sheet.name, dtypes="float").to_polars()
+            cells = pl.DataFrame(list(map(_unrounded, cells, numbers)))
         return header.tabulate(file, cells, np.arange(1, cells.height + 1), reading)
+
+
+def _unrounded(cells: pl.Series, numbers: pl.Series) -> pl.Series:
+    rounded = (cells.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    return cells.zip_with(~rounded, objects.as_text(numbers))
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class Spaces(Reader):
         if not rows or len(rows[0]) < 2:
             return False
         known = sum(names.key(word) in names.expected(reading) for word in rows[0][:100])
-        even = len(set(map(len, rows))) == 1
+        even = sum(len(row) == len(rows[0]) for row in rows) > 0.8 * len(rows)
         columns = zip(*rows[1:], strict=False)
         numbers = any(all(map(NUMBER.fullmatch, cells)) for cells in columns)
         return len(reading.columns) > 1 or known > len(rows[0]) / 2 or (even and numbers)
@@ -44,7 +44,7 @@ class Spaces(Reader):
         numbers, rest = file.lines()
         width = len(reading.columns) or len(rest[0].split())
         header.check_width(width, file.name)
-        cells = _split(rest.str.replace_all("\t", " ", literal=True), width)
+        cells = _split(rest.str.replace_many({"\t": " ", "\xa0": " "}), width)
         fields = cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series().to_numpy()
         last = cells[:, -1]
         spaced = last.str.contains(" ", literal=True).fill_null(False).to_numpy()
@@ -88,7 +88,7 @@ class Hashtag(Reader):
     def claims(self, file: File) -> bool:
         rows = [line for line in file.head if not line.startswith("%")]
         declared = any(line.startswith("%pos-") for line in file.head)
-        return declared or _mostly(rows, r"^#\w|^[^#,;\t]*\s#\w[^#,;\t]*$")
+        return declared or _mostly(rows, r"^#[^\s#]|^[^#,;\t]*\s#\w[^#,;\t]*$")
 
     def read(self, file: File, reading: Reading) -> Table:
         lines = file.lines()

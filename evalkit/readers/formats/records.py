@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -57,8 +58,17 @@ def _parse(file: File, text: str, line: int) -> Any:
 def _frame(file: File, records: Any) -> pl.DataFrame:
     if not isinstance(records, list) or not all(isinstance(each, dict) for each in records):
         raise InputError(f'{file.name} must hold records, such as {{"text": …, "label": …}}.')
+    records = [dict(_fields(record)) for record in records]
     keys = dict.fromkeys(key for record in records for key in record)
     return pl.DataFrame([to_series([each.get(key) for each in records], key) for key in keys])
+
+
+def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _fields(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
 
 
 def _unwrapped(frame: pl.DataFrame) -> pl.DataFrame:
