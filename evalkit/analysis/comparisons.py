@@ -97,8 +97,5 @@ class Judge:
         if abs(gap.value) < 1e-6 * gap.se:
             return replace(pair, detectable=detectable)
         growth = (detectable / gap.value) ** 2
-        if not self.design.layout.retrains:  # More rows bring more degrees of freedom.
-            normal = student.critical(1 - (1 - self.level) / family) + student.quantile(_POWER)
-            growth = max(min(growth, 2), (normal * gap.se / gap.value) ** 2)
         rows = math.ceil(len(self.design.samples[0]) * growth) if growth > 1 else None
         return replace(pair, detectable=detectable, rows_needed=rows)

@@ -146,4 +146,9 @@ class Design:
             return len(self.samples) - 1
         if self.layout.kind == "folds":
             return max(1, sum(max(0, len(sample.folds) - 1) for sample in self.samples))
-        return max(1, min(s.independent for s in self.samples) - 1) if self.grouped else math.inf
+        if not self.grouped:
+            return math.inf
+        # A few large groups carry most of the variance, so very unequal groups count as fewer:
+        # at most a quarter more than Kish's effective number.
+        groups = min(min(s.independent, 1.25 * len(s) / s.crowding) for s in self.samples)
+        return max(1, groups - 1)

@@ -10,6 +10,7 @@ import numpy as np
 from evalkit import stats
 from evalkit.analysis.design import Design
 from evalkit.analysis.results import Measured, Undefined
+from evalkit.errors import ComponentError
 from evalkit.metrics import Metric
 from evalkit.metrics.confusion import Accuracy, OfClass
 from evalkit.metrics.measurement import Measurement, Spread
@@ -48,7 +49,11 @@ def difference(
 
 
 def measure(metric: Metric, answers: Answers) -> Measurement | Undefined:
-    return metric.lacks(answers.head) or metric.measure(answers)
+    try:
+        return metric.lacks(answers.head) or metric.measure(answers)
+    except Exception as error:
+        reason = f"{type(error).__name__}: {error}"
+        raise ComponentError(f"The metric {metric.name} failed with {reason}") from error
 
 
 def spread(

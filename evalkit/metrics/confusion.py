@@ -70,7 +70,9 @@ class OfClass(Counting):
             units += shifts(cells.by_row, int(alone.sum()), alone[cells.by_row.part])
         size = self.out_of(cells.margins)
         by_fold = shifts(cells.by_fold, len(sample.folds)).variance
-        return Spread(value, ratio(value * (1 - value), size), by_fold, units.variance, size)
+        return Spread(
+            value, ratio(value * (1 - value), size), by_fold, units.cautious_variance, size
+        )
 
 
 class Precision(OfClass):

@@ -33,7 +33,8 @@ class Loss(Metric):
 
     def measure(self, answers: Answers) -> Measurement | Undefined:
         sample = answers.sample
-        losses = answers.by_row(lambda *rows: self.losses(*rows, sample.classes, sample.positive))
+        classes, positive = sample.classes, sample.positive
+        losses = answers.by_row(lambda truth, part: self.losses(truth, part, classes, positive))
         if not math.isfinite(value := float(np.mean(losses))):
             return Undefined(self.undefined)
         df = max(1, len(sample) - 1)

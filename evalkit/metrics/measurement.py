@@ -98,8 +98,8 @@ class Measurement:
                 shared = Shifts.of(self.rows, self.cells.shared)
             units = rows - shared + Shifts.of(self.units)
         noise = (_NOISE * max(abs(self.value), 0.01)) ** 2
-        variances = (float(each.variance) for each in (rows, Shifts.of(self.folds), units))
-        by_row, by_fold, by_unit = (each if each > noise else 0.0 for each in variances)
+        variances = rows.variance, Shifts.of(self.folds).variance, units.cautious_variance
+        by_row, by_fold, by_unit = (float(each) if each > noise else 0.0 for each in variances)
         if units.parts == 1 or (units.parts and not by_row):
             # Nothing shows how alike a unit's rows are, so suppose that they always agree.
             by_unit = (by_row + self.pad) * self.sample.crowding

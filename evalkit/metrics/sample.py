@@ -81,7 +81,7 @@ class Sample:
     @cached_property
     def crowding(self) -> float:
         """The size of the average row's unit: the design effect if a unit's rows always agree."""
-        return 1 + float(self.units.sizes @ (self.units.sizes - 1)) / len(self)
+        return 1 + float(self.units.sizes @ (self.units.sizes - 1)) / max(1, len(self))
 
     @cached_property
     def support(self) -> Counts:

@@ -14,10 +14,10 @@ _LARGEST_COUNT = 10**15
 
 
 def count(value: object, name: str, least: int = 0) -> int:
-    if not isinstance(value, numbers.Real) or not float(value) >= least or value % 1 != 0:
+    if not isinstance(value, numbers.Real) or value < least or value % 1 != 0:
         raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}.")
-    if float(value) > _LARGEST_COUNT:
-        raise LimitError(f"{name} is {value}, and the limit is {_LARGEST_COUNT:,}.")
+    if not value <= _LARGEST_COUNT:
+        raise LimitError(f"{name} is past the limit of {_LARGEST_COUNT:,}.")
     return int(float(value))
 
 

@@ -1,6 +1,7 @@
 """Compares systems on one test set, by the rows that some get right and others wrong."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +27,11 @@ def mcnemar(only_a: int, only_b: int, method: str = "mid-p") -> Significance:
     """
     a, b = checks.count(only_a, "only_a"), checks.count(only_b, "only_b")
     method = checks.choice(method, _TITLES, "McNemar method")
+    return _mcnemar(min(a, b), max(a, b), method)
+
+
+@lru_cache(1024)
+def _mcnemar(a: int, b: int, method: str) -> Significance:
     title, exact = _TITLES[method], not method.startswith("chi2")
     if a == b:
         return Significance(1.0, title) if exact else Significance(1.0, title, 0.0, 1)
@@ -36,7 +42,7 @@ def mcnemar(only_a: int, only_b: int, method: str = "mid-p") -> Significance:
     result = test([[0, a], [b, 0]], exact=exact, correction=method == "chi2-corrected")
     if not exact:
         return Significance(float(result.pvalue), title, float(result.statistic), 1)
-    observed = binom.pmf(min(a, b), a + b, 0.5) if method == "mid-p" else 0
+    observed = binom.pmf(a, a + b, 0.5) if method == "mid-p" else 0
     return Significance(max(0.0, float(result.pvalue - observed)), title)
 
 

@@ -41,6 +41,11 @@ class Shifts:
         parts = max(self.parts, 1)
         return np.maximum(0, self.squares - self.total**2 / parts) * (parts - 1) / parts
 
+    @property
+    def cautious_variance(self) -> Any:
+        """About the value itself, not the mean of the values left: for parts of unequal sizes."""
+        return np.maximum(0, self.squares) * (self.parts - 1) / max(self.parts, 1)
+
 
 def group_jackknife(
     a: ArrayLike, b: ArrayLike, groups: ArrayLike, *, level: float = 0.95
@@ -57,7 +62,7 @@ def group_jackknife(
         raise InputError("All rows are in one group, and the jackknife needs at least two.")
     mean = float(gaps.mean())
     shifts = np.bincount(group, gaps - mean) / (len(gaps) - sizes)
-    variance = Shifts.of(checks.denoised(shifts, np.abs(gaps).max())).variance
+    variance = Shifts.of(checks.denoised(shifts, np.abs(gaps).max())).cautious_variance
     variance = variance or student.unvarying(mean, len(sizes))
     level = checks.fraction(level, "level")
     return student.difference(mean, variance, len(sizes) - 1, level, "group jackknife")

@@ -1,0 +1,115 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics as sk
+
+from evalkit.dataset import NO_CLASS
+from evalkit.metrics import Counting, Loss
+from evalkit.metrics.metric import Answers
+from evalkit.metrics.sample import Sample
+from evalkit.run import Predictions, Scores
+from tests.analysis.runs import METRICS, beliefs, codes, predictions
+
+pytestmark = pytest.mark.filterwarnings("ignore:::sklearn")
+COUNTING = [name for name, metric in METRICS.items() if isinstance(metric, Counting)]
+
+
+def score(name, truth, answers, classes):
+    return METRICS[name].score(codes(truth), predictions(truth, answers), classes, 1)
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(NO_CLASS, 4)), min_size=1, max_size=25))
+def test_label_metrics_agree_with_scikit_learn(rows):
+    truth, said = np.array(rows).T
+    scores = partial(sk.precision_recall_fscore_support, truth, said)
+    one = scores(labels=[1], average="macro", zero_division=np.nan)
+    macro = scores(labels=np.unique(truth), average="macro", zero_division=0)
+    constant = len(set(truth)) == 1 or len(set(said)) == 1
+    expected = {
+        "accuracy": sk.accuracy_score(truth, said),
+        "balanced_accuracy": sk.balanced_accuracy_score(truth, said),
+        **dict(zip(("precision", "recall", "f1"), one, strict=False)),
+        **dict(zip(("macro_precision", "macro_recall", "macro_f1"), macro, strict=False)),
+        "weighted_f1": scores(average="weighted", zero_division=0)[2],
+        "micro_f1": scores(average="micro")[2],
+        "mcc": np.nan if constant else sk.matthews_corrcoef(truth, said),
+        "kappa": sk.cohen_kappa_score(truth, said),
+    }
+    expected = {name: None if np.isnan(value) else value for name, value in expected.items()}
+    assert {name: score(name, truth, said, 5) for name in COUNTING} == pytest.approx(expected)
+
+
+@given(st.integers(0, 999), st.integers(2, 4), st.integers(4, 40), st.booleans())
+def test_score_metrics_agree_with_scikit_learn(seed, classes, rows, votes):
+    rng = np.random.default_rng(seed)
+    truth = rng.permutation(rows) % classes
+    p = beliefs(rng, truth, 1, classes)
+    p = rng.multinomial(10, p) / 10 if votes else p  # Ties, zeros and ones.
+    hot = np.eye(classes)[truth]
+    ranked = (truth, p[:, 1]) if classes == 2 else (hot, p)
+    expected = {
+        "roc_auc": sk.roc_auc_score(*ranked),
+        "micro_roc_auc": sk.roc_auc_score(hot, p, average="micro") if classes > 2 else None,
+        "average_precision": sk.average_precision_score(*ranked),
+        "log_loss": sk.log_loss(truth, p),
+        "brier": sk.brier_score_loss(truth, p[:, 1] if classes == 2 else p),
+    }
+    assert {name: score(name, truth, p, classes) for name in expected} == pytest.approx(expected)
+
+
+def test_long_rankings_agree_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=60_000)
+    p = beliefs(rng, truth, 1).round(5)
+    p[:, 0] = 1 - p[:, 1]
+    assert score("roc_auc", truth, p, 2) == pytest.approx(sk.roc_auc_score(truth, p[:, 1]))
+    expected = sk.average_precision_score(truth, p[:, 1])
+    assert score("average_precision", truth, p, 2) == pytest.approx(expected)
+
+
+def test_log_odds_are_ranked_where_probabilities_would_round_to_one():
+    truth, odds = codes([0, 0, 1, 1]), np.array([[0, 800.0], [0, 900], [0, 1000], [0, 1100]])
+    said = Predictions(codes([1] * 4), Scores.of(odds, truth, probabilistic=True))
+    assert METRICS["roc_auc"].score(truth, said, 2, 1) == 1
+
+
+def test_a_metric_says_which_scores_it_lacks():
+    truth, values = codes([0, 1]), np.eye(2)
+    margins = Predictions(truth, Scores.of(values, truth, probabilistic=False))
+    shrunk = Predictions(truth, Scores.of(values, truth, probabilistic=True, keep=False))
+    assert "no scores" in METRICS["roc_auc"].lacks(Predictions(truth)).reason
+    assert "no probabilities" in METRICS["brier"].lacks(margins).reason
+    assert "too many to keep" in METRICS["roc_auc"].lacks(shrunk).reason
+    assert METRICS["roc_auc"].score(truth, margins, 2, 1) == 1
+    assert METRICS["log_loss"].score(truth, margins, 2, 1) is None
+    assert METRICS["log_loss"].score(truth, shrunk, 2, 1) == pytest.approx(np.log1p(1 / np.e))
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_shifts_are_those_of_scoring_again_without_each_row_fold_and_unit(name):
+    rng, metric, n = np.random.default_rng(1), METRICS[name], 90
+    truth, units = codes(np.arange(n) % 3), codes(rng.integers(60, size=n))
+    said = predictions(truth, beliefs(rng, truth, 1, 3))
+    said.labels[:4] = NO_CLASS
+    fold = np.repeat([0, 1, 2], [24, 30, 36])
+
+    def without(*parts):
+        whole = metric.score(truth, said, 3, 1)
+        return [whole - metric.score(truth[~part], said[~part], 3, 1) for part in parts]
+
+    plain = metric.measure(Answers(Sample.of(truth, 3, 1, None, units), [said]))
+    by_row = plain.rows if plain.cells is None else plain.rows[plain.cells.index]
+    # Ranking metrics' units are first-order, and DeLong's scale is not quite the jackknife's.
+    exact = isinstance(metric, Counting | Loss)
+    assert by_row == pytest.approx(
+        without(*np.eye(n, dtype=bool)), abs=2e-4 if "auc" in name else 1e-12
+    )
+    shared = [units == unit for unit in np.flatnonzero(np.bincount(units) > 1)]
+    assert plain.units == pytest.approx(without(*shared), abs=1e-12 if exact else 3e-3)
+    if exact:
+        sample = Sample.of(truth, 3, 1, np.bincount(fold))
+        folded = metric.measure(Answers(sample, [said[fold == f] for f in range(3)]))
+        assert folded.folds == pytest.approx(without(*(fold == f for f in range(3))), abs=1e-12)
