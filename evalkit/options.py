@@ -51,6 +51,7 @@ class Running(Parameters):
     jobs: int | None = param(
         None, "Cores to use; all by default. Results never depend on it.", at_least=1, metavar="N"
     )
+    cluster: Any = param(None, "Fit on the Dask cluster with this scheduler.", metavar="ADDRESS")
     plugin: tuple[str, ...] = param((), "A Python file of your own components.", metavar="FILE")
 
 
@@ -86,6 +87,33 @@ class Saving(Parameters):
     save_predictions: str | None = param(
         None, "Write every prediction to a CSV or Parquet file.", metavar="FILE"
     )
+    save_errors: str | None = param(
+        None, "Write the rows that any system got wrong to a CSV or Parquet file.", metavar="FILE"
+    )
+
+
+@dataclass(frozen=True)
+class Slicing(Parameters):
+    slice: tuple[str, ...] = param(
+        (), "Also compare the systems on each value of these columns.", metavar="COL,..."
+    )
+
+
+@dataclass(frozen=True)
+class Growing(Parameters):
+    sizes: tuple[float | str, ...] = param(
+        (),
+        "Shares of the training rows (0.5 or 50%), or numbers of rows; 10% to 100% by default.",
+        metavar="SIZE,...",
+    )
+
+
+@dataclass(frozen=True)
+class Transferring(Parameters):
+    by: str | None = param(None, "The column that holds each row's domain.", metavar="COL")
+    test_size: float | None = param(
+        None, "The share of each domain's rows to test; 0.2 by default.", metavar="F"
+    )
 
 
 @dataclass(frozen=True)
@@ -117,7 +145,9 @@ class Showing(Parameters):
     format: Literal["text", "markdown", "json", "latex", "html"] = param(
         "text", "What goes to standard output.", metavar="NAME"
     )
-    details: bool = param(False, "Add every metric, the classes and the confusion matrices.")
+    details: bool = param(False, "Add every metric, the classes, slices, cut-offs and errors.")
+    plots: str | None = param(None, "Write the figures to this folder.", metavar="DIR")
+    plot_format: Literal["svg", "pdf", "png"] = param("svg", "For --plots.", metavar="NAME")
 
 
 @dataclass(frozen=True)
@@ -125,10 +155,13 @@ class Config(Parameters):
     config: str | None = param(None, "Options and pipelines in TOML; flags win.", metavar="FILE")
 
 
-COMPARE = (Reading, Splitting, Scoring, Judging, Running, Training, Saving, Showing, Config)
-COMPARE_PREDICTIONS = (Reading, Elsewhere, Scoring, Judging, Running, Saving, Showing, Config)
+_CONCLUDING = (Slicing, Saving, Showing, Config)
+COMPARE = (Reading, Splitting, Scoring, Judging, Running, Training, *_CONCLUDING)
+COMPARE_PREDICTIONS = (Reading, Elsewhere, Scoring, Judging, Running, *_CONCLUDING)
+CURVE = (Growing, Reading, Splitting, Scoring, Running, Showing, Config)
+TRANSFER = (Transferring, Reading, Scoring, Running, Showing, Config)
 PREDICT = (Predicting, Reading, Scoring, Running, Config)
-REPORT = (Scoring, Judging, Saving, Showing, Config)
+REPORT = (Scoring, Judging, *_CONCLUDING)
 RANK = (Ranking, Scoring, Showing, Config)
 
 

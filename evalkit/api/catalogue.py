@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from evalkit import builtin
 from evalkit.plugin import Metric
 from evalkit.plugin.registry import ROLES, Entry, Plugin, Registry
+from evalkit.plugin.steps import resolve
+from evalkit.plugin.syntax import parse_one
 from evalkit.readers import formats
 
 
@@ -28,3 +30,19 @@ def plugins(*files: str) -> list[Plugin]:
 
 def component(name: str, *files: str) -> Entry:
     return registry(files).find(name, *ROLES)
+
+
+def instances(name: str, *files: str) -> list[object]:
+    """One component as written in a pipeline, or each of a plugin's with its defaults."""
+    found = registry(files)
+    named = [each for each in (found.builtin, *found.others) if name == each.name]
+    if named and named[0].entries:
+        return [_instance(found, entry.qualified) for entry in named[0].entries]
+    return [_instance(found, name)]
+
+
+def _instance(found: Registry, text: str) -> object:
+    call = parse_one(text)
+    if "." not in call.name and (entry := found.find(call.name, *ROLES)).role == "metric":
+        return entry.component()
+    return resolve(call, found, *ROLES).component

@@ -9,6 +9,7 @@ from evalkit.api import provenance
 from evalkit.api.conclude import check_names, check_outputs, conclude, out_folder
 from evalkit.api.keywords import gathered
 from evalkit.api.study import BASELINES, Study
+from evalkit.harness import Resuming
 from evalkit.options import COMPARE, Judging, Training, pick
 from evalkit.report import Report
 
@@ -30,12 +31,14 @@ def compare(data: Any = None, pipelines: Any = None, **options: Any) -> Report:
     check_names(names, chosen)
     analysis.check(folds, [*names, *BASELINES], study.metric, pick(Judging, chosen))
     with out_folder(chosen) as folder:
-        run = study.run(folds, train_scores=pick(Training, chosen).train_scores)
+        data_hash = provenance.data_hash(study.rows, study.dataset.inputs) if folder else None
+        resuming = Resuming(folder.work, data_hash) if folder and data_hash else None
+        run = study.run(folds, train_scores=pick(Training, chosen).train_scores, resuming=resuming)
         made = replace(
             run.provenance,
             command=_command(chosen),
             versions=provenance.versions(study.modules),
-            data_hash=provenance.data_hash(run.rows, study.dataset.inputs) if folder else None,
+            data_hash=data_hash,
         )
         return conclude(replace(run, provenance=made), study.metrics, chosen, folder)
 

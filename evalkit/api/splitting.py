@@ -1,15 +1,14 @@
 """From the splitting options to a splitter."""
 
-import re
 from dataclasses import replace
 
 from evalkit.errors import UsageError
 from evalkit.options import Splitting, flag
 from evalkit.parameters import parameters
-from evalkit.plugin import Splitter
+from evalkit.plugin import Component, Splitter
 from evalkit.plugin.registry import Registry
 from evalkit.plugin.steps import adapt, prepared, resolve
-from evalkit.plugin.syntax import parse
+from evalkit.plugin.syntax import parse_one
 
 
 def splitter_of(
@@ -43,12 +42,9 @@ def splitter_of(
     return splitter
 
 
-def _parsed(text: str, settings: dict[str, float | None], registry: Registry) -> Splitter:
-    call, *more = parse(re.sub(r"^[^(]*", lambda name: name[0].replace("-", "_"), text))
-    step = resolve(call, registry, "splitter")
-    if more or step.tuned:
-        raise UsageError(f"--split takes one splitter, with fixed values, not {text!r}.")
+def _parsed(text: str, settings: dict[str, float | None], registry: Registry) -> Component:
+    call = parse_one(text)
     for name in settings.keys() & call.keywords.keys():
         if settings[name] != call.keywords[name]:
             raise UsageError(f"{flag(name)} {settings[name]} contradicts --split {text!r}.")
-    return step.component  # type: ignore[return-value]
+    return resolve(call, registry, "splitter").component

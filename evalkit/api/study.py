@@ -12,14 +12,14 @@ from evalkit.api import catalogue
 from evalkit.api.keywords import cores
 from evalkit.api.lineup import lineup
 from evalkit.api.positive import positive_class
-from evalkit.api.progress import progress
 from evalkit.api.splitting import splitter_of
 from evalkit.builtin.splitters import Stratified
 from evalkit.dataset import Dataset
+from evalkit.diagnosis import giveaways
 from evalkit.errors import UsageError, suggestion
 from evalkit.harness import Settings, Tuning, folds_of, given_fold, population, rows_of, run_plans
 from evalkit.options import Reading, Running, Scoring, Splitting, pick
-from evalkit.plugin import Metric, Splitter, Task
+from evalkit.plugin import Metric, Splitter, Task, progress
 from evalkit.plugin.component import blame
 from evalkit.plugin.pipeline import Plan, plan, whole
 from evalkit.plugin.registry import Registry
@@ -80,7 +80,7 @@ class Study:
         task = Task(dataset.classes, running.seed, positive, directives=directives)
         for each in plans:
             _check(each, task, metric)
-        settings = Settings(task, Tuning(metric, Stratified()), cores(options))
+        settings = Settings(task, Tuning(metric, Stratified()), cores(options), running.cluster)
         sliced = options.get("slice", ())
         rows = rows_of(_with_columns(dataset, [*columns, *apart, *sliced]))
         return cls(dataset, rows, plans, baselines, splitter, metric, metrics, settings)
@@ -99,7 +99,7 @@ class Study:
 
     def run(self, folds: Sequence[Fold], **settings: Any) -> Run:
         plans, task = (*self.plans, *self.baselines), self.settings.task
-        with progress(len(plans) * len(folds)) as advance:
+        with progress("Fitting", len(plans) * len(folds)) as advance:
             chosen = replace(self.settings, progress=advance, **settings)
             systems, findings = run_plans(self.dataset.inputs, self.rows, plans, folds, chosen)
         split = (self.splitter.title, str(self.splitter)) if self.splitter else ("test", None)
@@ -111,7 +111,7 @@ class Study:
             systems[len(self.plans) :],
             task.positive,
             Provenance(split[0], task.seed, split[1]),
-            self.dataset.findings + findings,
+            self.dataset.findings + giveaways(self.dataset, self.rows.units, self.plans) + findings,
         )
 
 

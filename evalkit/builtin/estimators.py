@@ -78,9 +78,10 @@ class _Foreign(Component):
 
     @property
     def arguments(self) -> dict[str, Any]:
-        if hasattr(self.estimator, "get_params"):
+        importable = "<locals>" not in type(self.estimator).__qualname__
+        if importable and hasattr(self.estimator, "get_params"):
             return dict(self.estimator.get_params(deep=False))
-        return {key: value for key, value in vars(self.estimator).items() if key[0] != "_"}
+        return {"object": self.estimator}
 
     @cached_property
     def tags(self) -> Any:

@@ -7,12 +7,14 @@ import sys
 import typer
 
 from evalkit import __version__
-from evalkit.cli import compare, plugins, predict, rank, report, stats
+from evalkit.cli import compare, curve, plugins, predict, rank, report, stats, transfer
 from evalkit.cli.command import SETTINGS
 
 app = typer.Typer(**SETTINGS)
 app.command()(compare.compare)
 app.command()(report.report)
+app.command()(curve.curve)
+app.command()(transfer.transfer)
 app.command()(predict.predict)
 app.command()(rank.rank)
 app.add_typer(stats.app, name="stats")
@@ -38,8 +40,9 @@ def _evalkit(
 def main() -> None:
     # The libraries' imports make millions of lasting objects, and little garbage.
     gc.set_threshold(100_000)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Whatever a native library or a worker process prints must not end up in the report.
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
+    os.dup2(2, 1)
     try:
         app(prog_name="evalkit")
     except SystemExit as stop:

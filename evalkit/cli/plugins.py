@@ -1,19 +1,27 @@
-from typing import Annotated
+import json
+import tempfile
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
 
 import typer
 
 from evalkit.cli.command import SETTINGS, command
+from evalkit.errors import printable
 
 app = typer.Typer(**SETTINGS)
 Files = Annotated[
     list[str] | None,
     typer.Option("--plugin", metavar="FILE", help="A Python file of your own components."),
 ]
+Format = Annotated[
+    Literal["text", "markdown", "json"], typer.Option(help="What goes to standard output.")
+]
+Details = Annotated[bool, typer.Option("--details", help="Describe each component in full.")]
 
 
 @app.callback(invoke_without_command=True)
 def _plugins(context: typer.Context, plugin: Files = None) -> None:
-    """What is installed, and its parameters.
+    """What is installed, its parameters, and whether it conforms.
 
     \b
     Example:
@@ -23,9 +31,19 @@ def _plugins(context: typer.Context, plugin: Files = None) -> None:
         list_(plugin=plugin)
 
 
+def _print(blocks: Iterable[Any], data: object, format: str) -> None:
+    from evalkit.report.markdown import markdown
+    from evalkit.report.text import text
+
+    if format == "json":
+        typer.echo(json.dumps(data, indent=2))
+    else:
+        typer.echo((text if format == "text" else markdown)(blocks))
+
+
 @app.command("list")
 @command()
-def list_(plugin: Files = None) -> None:
+def list_(plugin: Files = None, format: Format = "text", details: Details = False) -> None:
     """List every component, and any plugin that failed to load.
 
     \b
@@ -33,16 +51,20 @@ def list_(plugin: Files = None) -> None:
       evalkit plugins list
     """
     from evalkit.api import catalogue
-    from evalkit.report import components
-    from evalkit.report.text import text
+    from evalkit.cli import descriptions
 
-    typer.echo(text(components.catalogue(catalogue.plugins(*plugin or ()))))
+    found = catalogue.plugins(*plugin or ())
+    _print(
+        descriptions.catalogue(found, details), list(map(descriptions.plugin_data, found)), format
+    )
 
 
-@app.command("show")
+@app.command()
 @command()
-def show_(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A component.")], plugin: Files = None
+def show(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A component.")],
+    plugin: Files = None,
+    format: Format = "text",
 ) -> None:
     """Describe a component and its parameters.
 
@@ -51,7 +73,46 @@ def show_(
       evalkit plugins show words
     """
     from evalkit.api import catalogue
-    from evalkit.report import components
-    from evalkit.report.text import text
+    from evalkit.cli import descriptions
 
-    typer.echo(text(components.description(catalogue.component(name, *plugin or ()))))
+    entry = catalogue.component(name, *plugin or ())
+    _print(descriptions.description(entry), descriptions.entry_data(entry), format)
+
+
+@app.command()
+@command()
+def check(
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="A component, with any parameters, or a plugin.")
+    ],
+    plugin: Files = None,
+) -> None:
+    """Run the conformance checks, and exit with status 1 if one fails.
+
+    \b
+    Example:
+      evalkit plugins check "nb(alpha=0.1)"
+    """
+    from hypothesis.configuration import set_hypothesis_home_dir
+
+    from evalkit.api import catalogue
+
+    with tempfile.TemporaryDirectory() as scratch:
+        set_hypothesis_home_dir(scratch)
+        from evalkit.testing import checks
+
+        passed = list(map(_passes, checks(*catalogue.instances(name, *plugin or ()))))
+        set_hypothesis_home_dir(None)
+    typer.echo(f"{sum(passed)} passed, {len(passed) - sum(passed)} failed")
+    raise typer.Exit(0 if all(passed) else 1)
+
+
+def _passes(check: Any) -> bool:
+    try:
+        check()
+    except (Exception, SystemExit) as error:
+        kind = "" if isinstance(error, AssertionError) else f"{type(error).__name__}: "
+        typer.echo(printable(f"FAILED  {check}. {kind}{error}"))
+        return False
+    typer.echo(printable(f"ok      {check}"))
+    return True

@@ -41,6 +41,9 @@ def checked_scores(scores: object, rows: int, classes: int, probabilistic: bool)
             raise ValueError("it gave scores that are NaN.")
         if probabilistic and not np.isfinite(values.max(axis=1)).all():
             raise ValueError("it gave a row infinite log-probabilities, or none above zero.")
+    sample = values[:100]
+    if probabilistic and sample.min() >= 0 and np.allclose(sample.sum(axis=1), 1):
+        raise ValueError("its scores are probabilities, where their logarithms were declared.")
     return values
 
 

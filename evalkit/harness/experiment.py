@@ -1,15 +1,20 @@
 """Runs every plan on every fold, doing shared work once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
 
 from evalkit import limits
 from evalkit.dataset import Inputs
 from evalkit.errors import ComponentError
 from evalkit.finding import Finding
+from evalkit.harness import fingerprint
+from evalkit.harness.checkpoints import Checkpoint
+from evalkit.harness.cluster import Cluster
 from evalkit.harness.corpus import Corpus
 from evalkit.harness.extraction import Extractor
 from evalkit.harness.job import Job
@@ -23,14 +28,24 @@ from evalkit.run import Fold, Rows, System
 
 
 @dataclass(frozen=True)
+class Resuming:
+    folder: Path
+    """Where finished folds are kept."""
+    data_hash: str
+
+
+@dataclass(frozen=True)
 class Settings:
     task: Task
     """With all of the data's classes."""
     tuning: Tuning
     jobs: int
+    cluster: Any = None
+    """A Dask scheduler's address, or a client."""
     train_scores: bool = False
     all_scores: bool = False
     """Keep every class's scores, whatever memory they take."""
+    resuming: Resuming | None = None
     progress: Callable[[int], None] = lambda fits: None
     """Told of each batch of fits that is done."""
 
@@ -39,77 +54,111 @@ def run_plans(
     inputs: Inputs, rows: Rows, plans: Sequence[Plan], folds: Sequence[Fold], settings: Settings
 ) -> tuple[tuple[System, ...], tuple[Finding, ...]]:
     """A system for each plan, and what training noticed."""
-    ledgers = [Ledger(plan, len(folds), settings.progress) for plan in plans]
+    experiment = _Experiment(rows, folds, settings)
+    ledgers = [Ledger(p, len(folds), settings.progress, experiment.checkpoints(p)) for p in plans]
     sharing: defaultdict[tuple[Extraction, ...], list[Ledger]] = defaultdict(list)
     for ledger in ledgers:
-        sharing[ledger.plan.extractions].append(ledger)
+        if not ledger.finished:
+            sharing[ledger.plan.extractions].append(ledger)
 
-    with Workers(settings.jobs) as workers:
-        run = partial(_run_sharing, Extractor(inputs, workers.map), workers, rows, folds, settings)
+    jobs, cluster = settings.jobs, settings.cluster
+    with Workers(jobs) if cluster is None else Cluster(jobs, cluster) as workers:
+        run = partial(experiment.run, Extractor(inputs, workers.map), workers)
         # While one set of plans is being extracted, the workers fit another.
-        leaders = ThreadPoolExecutor(settings.jobs + (settings.jobs > 1))
+        leaders = ThreadPoolExecutor(jobs + (jobs > 1))
         try:
-            list(leaders.map(run, sharing.values()))
+            _await([leaders.submit(run, each) for each in sharing.values()])
         finally:
             leaders.shutdown(wait=False, cancel_futures=True)
+    if settings.resuming:
+        current = {each.path for ledger in ledgers for each in ledger.kept}
+        for stale in set(settings.resuming.folder.glob("*.parquet")) - current:
+            stale.unlink()
     findings = tuple(finding for ledger in ledgers for finding in ledger.findings())
     return tuple(ledger.system() for ledger in ledgers), findings
 
 
-def _run_sharing(
-    extractor: Extractor,
-    workers: Workers,
-    rows: Rows,
-    folds: Sequence[Fold],
-    settings: Settings,
-    ledgers: list[Ledger],
-) -> None:
-    """Run plans that read the same extractions."""
-    try:
-        extracted = {each: extractor.features(each) for each in ledgers[0].plan.extractions}
-    except ComponentError as error:
-        for ledger in ledgers:
-            ledger.fail(0, str(error))
-        return
-    for ledger in ledgers:
-        ledger.shared = sum(each.seconds for each in extracted.values())
+@dataclass(frozen=True)
+class _Experiment:
+    rows: Rows
+    folds: Sequence[Fold]
+    settings: Settings
 
-    def keep(scored: int) -> Keep:
-        fits = settings.all_scores or scored * len(rows.classes) * 8 <= limits.SCORE_BYTES
-        return "scores" if fits else "summary"
+    def run(self, extractor: Extractor, workers: Workers, ledgers: list[Ledger]) -> None:
+        """Run plans that read the same extractions."""
+        try:
+            extracted = {each: extractor.features(each) for each in ledgers[0].plan.extractions}
+        except ComponentError as error:
+            for ledger in ledgers:
+                ledger.fail(0, str(error))
+            return
+        features = {extraction: timed.value for extraction, timed in extracted.items()}
+        job = Job(
+            Corpus(features, self.rows.labels, self.rows.units, self.settings.task),
+            [ledger.plan for ledger in ledgers],
+            self.folds,
+            self.settings.tuning,
+            *self._keep,
+            shared_seconds=sum(each.seconds for each in extracted.values()),
+        )
 
-    features = {extraction: timed.value for extraction, timed in extracted.items()}
-    trained = sum(fold.train_size for fold in folds if fold.repeat == 0)
-    job = Job(
-        Corpus(features, rows.labels, rows.units, settings.task),
-        [ledger.plan for ledger in ledgers],
-        folds,
-        settings.tuning,
-        keep(sum(len(fold.test) for fold in folds)),
-        keep(trained) if settings.train_scores else None,
-    )
+        def work(fold: int, batch: list[int]) -> None:
+            plans = [plan for plan in batch if ledgers[plan].wants(fold)]
+            for plan, outcome in zip(
+                plans, workers.run(job, fold, plans) if plans else (), strict=True
+            ):
+                if isinstance(outcome, str):
+                    ledgers[plan].fail(fold, outcome)
+                else:
+                    ledgers[plan].record(fold, outcome)
 
-    def work(fold: int, batch: list[int]) -> None:
-        plans = [plan for plan in batch if ledgers[plan].wants(fold)]
-        if plans:
-            outcomes = (job if job.plans[plans[0]].threads else partial(workers.alone, job))(
-                fold, plans
-            )
-            for plan, outcome in zip(plans, outcomes, strict=True):
-                ledgers[plan].record(fold, outcome)
+        folds = range(len(self.folds))
+        batches = _batches(job.plans, together=len(folds) >= 2 * workers.count)
+        tasks = [workers.submit(partial(work, fold, batch)) for batch in batches for fold in folds]
+        for task in tasks:
+            task.result()
 
-    batches = _batches(job.plans, together=len(folds) >= 2 * workers.count)
-    tasks = [
-        workers.submit(partial(work, f, batch)) for f in range(len(folds)) for batch in batches
-    ]
-    for task in tasks:
-        task.result()
+    def checkpoints(self, plan: Plan) -> list[Checkpoint]:
+        resuming, metric = self.settings.resuming, self.settings.tuning.metric
+        parts = [fingerprint.of_plan(plan)] if resuming else []
+        if parts and len(plan.candidates) > 1:
+            parts += [metric.name, fingerprint.code(type(metric).__module__)]
+        if resuming is None or None in parts:
+            return []
+        key = fingerprint.digest(resuming.data_hash, self._common, *parts)
+        return Checkpoint.each(resuming.folder, key, self.folds)
+
+    @cached_property
+    def _common(self) -> str:
+        task = self.settings.task
+        chosen = (task.seed, task.positive, sorted(task.directives.items()), self._keep)
+        return fingerprint.digest(fingerprint.environment(), chosen)
+
+    @cached_property
+    def _keep(self) -> tuple[Keep, Keep | None]:
+        """What to keep of the test rows' scores, and of the training rows'."""
+
+        def keep(rows: int) -> Keep:
+            fits = rows * len(self.rows.classes) * 8 <= limits.SCORE_BYTES
+            return "scores" if fits or self.settings.all_scores else "summary"
+
+        tested = sum(len(fold.test) for fold in self.folds)
+        trained = sum(fold.train_size for fold in self.folds if fold.repeat == 0)
+        return keep(tested), keep(trained) if self.settings.train_scores else None
+
+
+def _await(tasks: Iterable[Future[None]]) -> None:
+    """In short waits: once Polars has set its signal handler, Ctrl-C cannot break a long one."""
+    while tasks:
+        done, tasks = wait(tasks, timeout=0.1, return_when=FIRST_EXCEPTION)
+        for task in done:
+            task.result()
 
 
 def _batches(plans: Sequence[Plan], *, together: bool) -> list[list[int]]:
     """Plans share a fold's featurizing, unless there are too few folds to keep the cores busy."""
     batches: defaultdict[object, list[int]] = defaultdict(list)
     for number, plan in enumerate(plans):
-        key = (plan.threads, plan.candidates[0].transformers) if together else number
+        key = plan.candidates[0].transformers if together and plan.threads else number
         batches[key].append(number)
     return list(batches.values())

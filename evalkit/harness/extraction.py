@@ -69,7 +69,7 @@ class Extractor:
         assert isinstance(step, TextStep)
 
         def rewrite(text: pl.Series) -> pl.Series:
-            parts = self._map(step)(lambda chunk: _rewritten(step, chunk), _chunks(text))
+            parts = self._map(step)(lambda chunk: rewritten(step, chunk), _chunks(text))
             return pl.concat(list[pl.Series](parts))
 
         return self._once(steps, lambda: self._text(steps[:-1]).then(step, rewrite))
@@ -79,9 +79,11 @@ class Extractor:
 
         def apply(source: Any) -> Tokens:
             if isinstance(step, Tokenizer):
-                tokens = Tokens.gather(_chunks(source), lambda c: _split(step, c), self._map(step))
+                tokens = Tokens.gather(
+                    _chunks(source), lambda c: tokenized(step, c), self._map(step)
+                )
             else:
-                tokens = source.replace(_replacements(step, source.vocabulary))
+                tokens = source.replace(replacements(step, source.vocabulary))
             if not len(tokens.ids):
                 raise ValueError("it leaves no tokens in any row.")
             return tokens
@@ -114,18 +116,18 @@ def _series(result: object, dtype: Any, rows: int) -> pl.Series:
     return series
 
 
-def _rewritten(step: TextStep, text: pl.Series) -> pl.Series:
+def rewritten(step: TextStep, text: pl.Series) -> pl.Series:
     return _series(step.rewrite(text), pl.String, len(text)).fill_null("")
 
 
-def _split(step: Tokenizer, text: pl.Series) -> pl.Series:
+def tokenized(step: Tokenizer, text: pl.Series) -> pl.Series:
     return _series(step.split(text), pl.List(pl.String), len(text))
 
 
-def _replacements(step: TextStep | TokenStep, vocabulary: pl.Series) -> Tokens:
+def replacements(step: TextStep | TokenStep, vocabulary: pl.Series) -> Tokens:
     """For each distinct token, the tokens that take its place."""
     if isinstance(step, TextStep):
-        words = _rewritten(step, vocabulary)
+        words = rewritten(step, vocabulary)
         return Tokens.flat(words.filter(words != ""), (words != "").to_numpy())
     flat: list[str] = []
     lengths = []

@@ -1,9 +1,9 @@
 """The unit of work that can run anywhere: some plans that share their features, on one fold."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 from evalkit.errors import ComponentError
 from evalkit.harness.corpus import Corpus
@@ -22,7 +22,11 @@ class Outcome:
     trained: Predictions | None
     fit: Fit
     seconds: Seconds
-    notices: frozenset[Notice] = field(default_factory=frozenset)
+    notices: frozenset[Notice]
+
+
+Outcomes = Iterable[Outcome | str]
+"""For each plan in turn, its outcome or the reason that it failed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,20 +38,18 @@ class Job:
     keep: Keep
     keep_trained: Keep | None
     """None when the training rows are not scored."""
-    key: UUID = field(default_factory=uuid4)
+    shared_seconds: float
+    key: str = field(default_factory=lambda: uuid4().hex)
 
-    def __call__(self, fold: int, plans: Sequence[int]) -> list[Outcome | str]:
-        """For each of these plans, its outcome or the reason that it failed."""
+    def __call__(self, fold: int, plans: Sequence[int]) -> Iterator[Outcome | str]:
         trial = Trial(self.corpus, self.folds[fold])
-        outcomes: list[Outcome | str] = []
         for plan in plans:
             try:
-                outcomes.append(self._outcome(self.plans[plan], trial, first=fold == 0))
+                yield self._outcome(self.plans[plan], trial, first=fold == 0)
             except ComponentError as error:
-                outcomes.append(str(error))
+                yield str(error)
             except MemoryError:
-                outcomes.append("It ran out of memory. Try fewer features, or fewer --jobs.")
-        return outcomes
+                yield "It ran out of memory. Try fewer features, or fewer --jobs."
 
     def _outcome(self, plan: Plan, trial: Trial, *, first: bool) -> Outcome:
         with noticed() as notices:
@@ -58,10 +60,11 @@ class Job:
             fitted = trial.fit(pipeline)
             start = time.perf_counter()
             tested = trial.predict(fitted, self.keep)
-            seconds = Seconds(fit=tuning + fitted.seconds, predict=time.perf_counter() - start)
+            predicting = time.perf_counter() - start
             trained = None
             if self.keep_trained and trial.side.fold.repeat == 0:
                 trained = trial.predict_training_rows(fitted, self.keep_trained)
         chosen = dict(getattr(fitted.model, "chosen", None) or {})
         fit = Fit(dict(pipeline.tuned), chosen, trial.strongest(fitted) if first else {})
+        seconds = Seconds(self.shared_seconds, tuning + fitted.seconds, predicting)
         return Outcome(tested, trained, fit, seconds, frozenset(notices))

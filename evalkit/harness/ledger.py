@@ -2,36 +2,44 @@
 
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from evalkit.finding import Finding
+from evalkit.harness.checkpoints import Checkpoint
 from evalkit.harness.job import Outcome
 from evalkit.plugin.pipeline import Plan
 from evalkit.run import Seconds, System
 
 
 class Ledger:
-    def __init__(self, plan: Plan, folds: int, progress: Callable[[int], None]) -> None:
+    def __init__(
+        self, plan: Plan, folds: int, progress: Callable[[int], None], kept: Sequence[Checkpoint]
+    ) -> None:
+        """It starts from whichever of the `kept` folds are on disk, and keeps the others there."""
         self.plan = plan
-        self.shared = 0.0
+        self.kept = kept
         self._folds = folds
         self._progress = progress
         self._lock = threading.Lock()
-        self._outcomes: dict[int, Outcome] = {}
+        self._outcomes = {fold: done for fold, each in enumerate(kept) if (done := each.load())}
         self._failures: dict[int, str] = {}
+        progress(len(self._outcomes))
+
+    @property
+    def finished(self) -> bool:
+        return len(self._outcomes) == self._folds
 
     def wants(self, fold: int) -> bool:
         """Folds before a failed one still run, so that the reason given never depends on timing."""
         with self._lock:
             return fold not in self._outcomes and fold < min(self._failures, default=self._folds)
 
-    def record(self, fold: int, outcome: Outcome | str) -> None:
-        if isinstance(outcome, str):
-            return self.fail(fold, outcome)
+    def record(self, fold: int, outcome: Outcome) -> None:
+        if self.kept:
+            self.kept[fold].save(outcome)
         with self._lock:
             self._outcomes[fold] = outcome
             self._progress(0 if self._failures else 1)
-        return None
 
     def fail(self, fold: int, reason: str) -> None:
         with self._lock:
@@ -49,7 +57,7 @@ class Ledger:
             tuple(each.trained for each in outcomes if each.trained is not None),
             tuple(each.fit for each in outcomes),
             Seconds(
-                self.shared,
+                max(each.seconds.shared for each in outcomes),
                 sum(each.seconds.fit for each in outcomes),
                 sum(each.seconds.predict for each in outcomes),
             ),

@@ -21,6 +21,7 @@ from evalkit.plugin.given import Given
 from evalkit.plugin.hookspecs import hookimpl
 from evalkit.plugin.ngrams import ngrams
 from evalkit.plugin.preprocessors import TextStep, Tokenizer, TokenStep
+from evalkit.plugin.progress import progress
 from evalkit.plugin.reader import File, Reader, Table
 from evalkit.plugin.splitters import Population, Split, Splitter
 from evalkit.plugin.sums import ClassSums
@@ -68,6 +69,7 @@ __all__ = [
     "ngrams",
     "param",
     "presence",
+    "progress",
     "require_room",
     "spell_step",
     "stored",

@@ -1,6 +1,5 @@
 """What every kind of component has in common."""
 
-import inspect
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -75,11 +74,6 @@ def blame(component: Component, kind: type[EvalkitError] = ComponentError) -> It
     except (Exception, SystemExit, PanicException) as error:
         cause = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
         raise kind(f"{component.title}: {str(cause).strip()}") from error
-
-
-def summary(component: object) -> str:
-    """The first line of a component's help."""
-    return (inspect.getdoc(component) or "").partition("\n")[0]
 
 
 def spell_step(name: str, arguments: Mapping[str, Any]) -> str:

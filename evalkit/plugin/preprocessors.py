@@ -72,9 +72,8 @@ class _Function(Component):
     def title(self) -> str:
         return getattr(self.function, "__name__", type(self.function).__name__)
 
-    @property
-    def arguments(self) -> dict[str, Any]:
-        return {}
+    def __str__(self) -> str:
+        return self.title
 
 
 @dataclass(frozen=True)

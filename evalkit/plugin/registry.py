@@ -2,8 +2,11 @@
 
 import importlib
 import importlib.util
+import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib.metadata import entry_points
@@ -13,6 +16,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import pluggy
 
 from evalkit.errors import UsageError, suggestion
+from evalkit.parameters import Parameters, parameters
 from evalkit.plugin import hookspecs
 
 Role: TypeAlias = Literal[
@@ -20,6 +24,7 @@ Role: TypeAlias = Literal[
 ]
 ROLES: tuple[Role, ...] = get_args(Role)
 BUILT_IN = "evalkit"
+LOCAL_PREFIX = "evalkit_local_"
 
 
 @dataclass(frozen=True)
@@ -60,11 +65,16 @@ class Registry:
 
     @cached_property
     def others(self) -> list[Plugin]:
-        points = sorted(entry_points(group="evalkit"), key=lambda point: point.name)
-        return self.local + [
-            _load(p.name, f"{p.dist.name} {p.dist.version}" if p.dist else p.value, p.load)
-            for p in points
-        ]
+        points = sorted(entry_points(group="evalkit"), key=lambda point: point.value)
+        names = Counter([BUILT_IN, *(p.name for p in self.local), *(p.name for p in points)])
+        plugins = list(self.local)
+        for point in points:
+            owner, version = (
+                (point.dist.name, point.dist.version) if point.dist else (point.value, "")
+            )
+            name = point.name if names[point.name] == 1 else owner
+            plugins.append(_load(name, f"{owner} {version}", point.load))
+        return plugins
 
     def builtins(self, *roles: Role) -> list[Entry]:
         return [entry for entry in self.builtin.entries if entry.role in roles]
@@ -99,7 +109,7 @@ class Registry:
 
 
 def _key(name: str) -> str:
-    return name.replace("-", "_")
+    return re.sub(r"\W", "_", name)
 
 
 def _register(name: str, origin: str, modules: Iterable[object]) -> Plugin:
@@ -118,20 +128,29 @@ def _register(name: str, origin: str, modules: Iterable[object]) -> Plugin:
     for entry in entries:
         if not isinstance(entry.component, type) or not hasattr(entry.component, "name"):
             raise TypeError(f"evalkit_{entry.role}s returned {entry.component!r}, not a class")
+        if issubclass(entry.component, Parameters):
+            parameters(entry.component)  # A type hint that does not resolve fails here.
+    for key, times in Counter(_key(entry.name) for entry in entries).items():
+        if times > 1:
+            raise ValueError(f"it offers {times} components called {key!r}")
+    if not entries and not manager.hook.evalkit_adapt.get_hookimpls():
+        raise ValueError("it offers nothing; return components from a function marked @hookimpl")
     return Plugin(name, origin, entries, manager.hook)
 
 
 def _load(name: str, origin: str, load: Callable[[], object]) -> Plugin:
     try:
-        return _register(name, origin, [load()])
+        with redirect_stdout(sys.stderr):
+            return _register(name, origin, [load()])
     except (Exception, SystemExit) as error:
         return Plugin(name, origin, error=f"{type(error).__name__}: {error}")
 
 
 def _import_file(path: Path) -> object:
-    spec = importlib.util.spec_from_file_location(f"evalkit_local_{path.stem}", path)
-    if spec is None or spec.loader is None:
+    spec = importlib.util.spec_from_file_location(LOCAL_PREFIX + path.stem, path)
+    if spec is None:
         raise ImportError("a plugin is a .py file")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    # Not through the loader, whose cache misses an edit within the same second.
+    exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
     return module

@@ -3,7 +3,9 @@
 import itertools
 import math
 import pkgutil
+import sys
 from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -85,7 +87,7 @@ def prepared(component: Component) -> Component:
     own = vars(type(component))
     if "__init__" in own and "__dataclass_fields__" not in own:
         raise UsageError(f"{component.title} must be a frozen dataclass, not define __init__.")
-    with blame(component, UsageError):
+    with blame(component, UsageError), redirect_stdout(sys.stderr):
         component.prepare()
     return component
 
@@ -117,7 +119,8 @@ def _imported(call: Call, registry: Registry) -> _Maker:
     if any(part.startswith("__") for part in call.name.split(".")):
         raise UsageError(f"{call.name} is not an estimator class.")
     try:
-        target = pkgutil.resolve_name(call.name)
+        with redirect_stdout(sys.stderr):
+            target = pkgutil.resolve_name(call.name)
     except AttributeError as error:
         near = suggestion(str(error.name), (n for n in dir(error.obj) if not n.startswith("_")))
         raise UsageError(f"Cannot find {call.name}. {near}") from error

@@ -53,6 +53,14 @@ def parse(text: str) -> list[Call]:
     return [_call(node, source), *reversed(calls)]
 
 
+def parse_one(text: str) -> Call:
+    """A step on its own, such as a splitter, in whose name a hyphen equals an underscore."""
+    call, *more = parse(re.sub(r"^[^(]*", lambda name: name[0].replace("-", "_"), text))
+    if more or any(isinstance(each, Tune) for each in (*call.positional, *call.keywords.values())):
+        raise UsageError(f"Give one step, with fixed values, not {text!r}.")
+    return call
+
+
 def _expression(source: str) -> ast.expr | None:
     try:
         with warnings.catch_warnings(action="ignore"):  # '\w' is meant as typed.
