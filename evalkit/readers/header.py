@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -17,7 +18,7 @@ from evalkit.options import Reading
 from evalkit.plugin.reader import File, Table
 from evalkit.readers import names
 from evalkit.readers.features import NO_NUMBER, NUMBER
-from evalkit.readers.objects import take, trimmed
+from evalkit.readers.objects import take
 
 Counts = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
@@ -38,14 +39,14 @@ class Grid:
         """The number of fields that most rows have."""
         return int(np.bincount(self.fields, minlength=1).argmax())
 
-    def equals(self, row: Row) -> Mask:
-        """Each column is only looked at in the rows that the columns before it left open."""
-        equal = np.ones(len(self.lines), bool)
-        for column, cell in zip(self.cells, row, strict=True):
-            if not equal.any():
+    def where(self, test: Callable[[pl.Series], pl.Series]) -> Mask:
+        """The rows whose cells all pass. A row is looked at until one of its cells fails."""
+        passed = np.ones(len(self.lines), bool)
+        for column in self.cells:
+            if not passed.any():
                 break
-            equal[equal] = (trimmed(take(column, equal)).fill_null("") == cell).to_numpy()
-        return equal
+            passed[passed] = test(take(column, passed)).to_numpy()
+        return passed
 
     def without(self, rows: Mask) -> "Grid":
         return Grid(*(take(each, ~rows) for each in (self.cells, self.lines, self.fields)))
@@ -64,7 +65,7 @@ def tabulate(
 ) -> Table:
     """Name the string columns of a grid. `fields` counts each row's cells, where that can vary."""
     grid = Grid(cells, lines, np.full(len(lines), cells.width) if fields is None else fields)
-    grid = grid.without(grid.equals([""] * cells.width) & (grid.fields <= cells.width))
+    grid = grid.without(grid.where(_blank) & (grid.fields <= cells.width))
     if not cells.width or not len(grid.lines):
         return Table(pl.DataFrame())
     sample = grid.cells.head(max(TITLE_ROWS, min(2000, 50_000 // cells.width))).rows()
@@ -77,7 +78,9 @@ def tabulate(
     header, line, given = rows[at], grid.lines[at], grid.fields[at]
     header = header[: max(i for i, name in enumerate(header, 1) if name)]
     grid = Grid(grid.cells[at + 1 :], grid.lines[at + 1 :], grid.fields[at + 1 :])
-    grid = grid.without(grid.equals(rows[at]))  # Files joined end to end repeat their header.
+    # Files joined end to end repeat their header.
+    again = dict(zip(cells.columns, sample[at], strict=True))
+    grid = grid.without(grid.where(lambda column: column.eq_missing(again[column.name])))
     if len(header) == 1 and not all(map(_is_empty, grid.cells[:, 1:])):
         raise file.error(line, "this title has no header below it. Remove it, or add a header.")
     if twice := [name for name, n in Counter(header).items() if name and n > 1]:
@@ -125,11 +128,14 @@ def _name(file: File, grid: Grid, header: Row, reading: Reading) -> pl.DataFrame
     return pl.DataFrame(columns)
 
 
+def _blank(column: pl.Series) -> pl.Series:
+    # Only a cell that sorts before "!" can be blank, and comparing is cheaper than trimming.
+    may_be = (column < "!").fill_null(True)
+    return (column.str.strip_chars() == "").fill_null(True) if may_be.any() else may_be
+
+
 def _is_empty(column: pl.Series) -> bool:
-    return (
-        not ((column[0] if len(column) else "") or "").strip()
-        and not (column.str.strip_chars() != "").any()
-    )
+    return _blank(column[:9]).all() and _blank(column).all()
 
 
 def _find_header(rows: list[Row], reading: Reading) -> int | None:

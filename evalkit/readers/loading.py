@@ -126,7 +126,8 @@ def _inputs(rows: Rows, columns: pl.DataFrame, roles: Roles, reading: Reading) -
         matrix = take(_stack_matrices(parts), rows.keep)
         same = all(part.given is part.matrix for part in parts)
         return Inputs(count, matrix=matrix, given=matrix if same else _given(rows))
-    shared = [name for name in roles.features if all(name in part.frame for part in parts)]
+    everywhere = set.intersection(*(set(part.frame.columns) for part in parts))
+    shared = [name for name in roles.features if name in everywhere]
     typed = features.typed(columns[shared], reading.missing, rows.place) if shared else None
     table = typed if typed is not None and typed.width else None
     text = trimmed(columns[roles.text]).fill_null("") if roles.text else None

@@ -54,7 +54,7 @@ def conform(
     theirs = {
         name: name if name in exact else names.match(name, own) for name in first.frame.columns
     }
-    spare = [name for name in own if name not in set(theirs.values())]
+    spare = sorted(exact - set(theirs.values()))
     for name, declared, ranks, chosen in (
         (roles.label, table.label, names.LABELS, reading.label),
         (roles.text, table.text, names.TEXTS, reading.text),
@@ -72,8 +72,12 @@ def conform(
     if not labelled:
         theirs[roles.label] = None
     kept = [table.frame[old].alias(new) for new, old in theirs.items() if old]
-    blank = [] if labelled else [pl.Series(roles.label, [None]).new_from_index(0, len(table))]
+    blank = [] if labelled else [_nulls(roles.label, len(table))]
     return replace(table, frame=pl.DataFrame(kept + blank))
+
+
+def _nulls(name: str, rows: int) -> pl.Series:
+    return pl.Series(name, [None]).new_from_index(0, rows)
 
 
 def _as_columns(table: Table, roles: Roles) -> Table:
@@ -122,11 +126,12 @@ def join(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
         return frames[0]
     columns = []
     for name, kind in frames[0].schema.items():
-        absent = pl.Series(name, [None])
-        pieces = [f[name] if name in f else absent.new_from_index(0, f.height) for f in frames]
+        found = [(frame.get_column(name, default=None), frame.height) for frame in frames]
+        pieces = [_nulls(name, rows) if piece is None else piece for piece, rows in found]
         kinds = {piece.dtype for piece in pieces} - {pl.Null()}
         if len(kinds) <= 1 or all(each.is_numeric() for each in kinds):
-            columns.append(pl.concat([p.to_frame() for p in pieces], how="vertical_relaxed")[name])
+            common = next(iter(kinds), kind) if len(kinds) <= 1 else pl.Float64
+            columns.append(pl.concat([p if p.dtype == common else p.cast(common) for p in pieces]))
         else:
             text = pl.concat([as_text(piece) for piece in pieces])
             declared = isinstance(kind, pl.Enum | pl.Categorical)

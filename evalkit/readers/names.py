@@ -21,7 +21,7 @@ OTHERS = {"id", "row", "fold", "group", "prediction", "predictions", "predicted"
 
 def key(name: str) -> str:
     """The same for names that differ only in case, padding or what joins their words."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    return "_".join(name.casefold().replace("-", " ").replace("_", " ").split())
 
 
 def match(name: str, columns: Sequence[str]) -> str | None:

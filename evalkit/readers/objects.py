@@ -13,8 +13,6 @@ from evalkit.dataset import Matrix
 from evalkit.errors import InputError, listing
 from evalkit.plugin.reader import Table
 
-PADDING = " \t\n\xa0"
-
 
 def _is(value: object, module: str, *classes: str) -> bool:
     """Without importing the module: if nobody has, the value is not one of its classes."""
@@ -79,13 +77,8 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def trimmed(column: pl.Series) -> pl.Series:
-    """As text without padding. Trimming copies every string, so it is only done if needed."""
-    text = as_text(column)
-    ends = (pl.first().str.starts_with, pl.first().str.ends_with)
-    padded = text.to_frame().select(
-        pl.any_horizontal(end(s).any() for end in ends for s in PADDING)
-    )
-    return text.str.strip_chars() if padded.item() else text
+    """As text without padding."""
+    return as_text(column).to_frame().select(pl.first().str.strip_chars()).to_series()
 
 
 def from_frame(frame: Any) -> Table:

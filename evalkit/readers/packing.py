@@ -45,11 +45,16 @@ def open_file(path: str, encoding: str | None) -> File:
     return File(name, data, suffix, encoding)
 
 
-def check_size(size: int, name: str) -> None:
+def check_size(size: int, name: str, packed: int | None = None) -> None:
     if size > limits.UNPACKED_BYTES:
         raise LimitError(
             f"{name} unpacks to more than the limit of {limits.UNPACKED_BYTES / limits.GIB:g} GiB."
             " Evaluate on a sample of its rows."
+        )
+    if packed and size > max(UNCOUNTED_BYTES, packed * limits.UNPACKED_RATIO):
+        raise LimitError(
+            f"{name} unpacks to more than the limit of {limits.UNPACKED_RATIO} times its size."
+            " If it is the data you meant, unpack it first."
         )
 
 
@@ -72,7 +77,7 @@ def _unpack(data: bytes, name: str) -> tuple[bytes, str]:
                 # Counted before it is kept, so that a refusal takes little memory.
                 pieces, size = [], 0
                 for piece in iter(partial(stream.read, limits.MIB), b""):
-                    check_size(size := size + len(piece), name)
+                    check_size(size := size + len(piece), name, packed=len(data))
                     pieces += [piece] * (size <= UNCOUNTED_BYTES)
                 if size <= UNCOUNTED_BYTES:
                     return b"".join(pieces), name
@@ -80,7 +85,7 @@ def _unpack(data: bytes, name: str) -> tuple[bytes, str]:
                 stream.seek(0)
                 return stream.read(size), name
     sizes = members(data)
-    check_size(sum(sizes.values()), name)
+    check_size(sum(sizes.values()), name, packed=len(data))
     if not sizes or WORKBOOK & set(sizes) or any(each.endswith(".npy") for each in sizes):
         return data, name
     files = [each for each in sizes if not re.search(r"(?i)(^|/)(readme|licen[cs]e)", each)]

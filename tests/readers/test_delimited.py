@@ -80,8 +80,8 @@ def test_stray_quotes_are_text(load, write, rows, separator, texts):
 
 
 def test_a_quote_may_first_appear_far_down(load, write, rows):
-    dataset = load(write("label,text\n" + "a,b c\nb,c d\n" * 40_000 + 'a,"x, ""y""\nz"\n'))
-    assert (len(dataset), dataset.inputs.text[-1]) == (80_001, 'x, "y"\nz')
+    dataset = load(write("label,text\n" + "a,b c\nb,c d\n" * 100_000 + 'a,"x, ""y""\nz"\n'))
+    assert (len(dataset), dataset.inputs.text[-1]) == (200_001, 'x, "y"\nz')
 
 
 @pytest.mark.parametrize(

@@ -219,6 +219,12 @@ def test_past_a_limit_is_refused(load, write, monkeypatch, limit, name, content,
         load(write(content, name))
 
 
+def test_a_file_that_swells_is_refused_long_before_the_size_limit(load, write, monkeypatch):
+    monkeypatch.setattr(packing, "UNCOUNTED_BYTES", 1000)
+    with pytest.raises(LimitError, match="200 times its size"):
+        load(write(gzip.compress(b"a,b\n" * 10**5)))
+
+
 def test_a_plugin_adds_a_format_and_is_left_alone_for_plain_files(write, rows):
     @dataclass(frozen=True)
     class Arrows(Reader):

@@ -12,7 +12,7 @@ import numpy as np
 from evalkit.readers.header import Counts
 
 QUOTE, NEWLINE = b'"\n'
-PIECE = 2**18  # Small enough to stay in the processor's cache.
+PIECE = 2**20  # Small enough to stay in the processor's cache.
 
 
 @dataclass(frozen=True)
