@@ -8,11 +8,13 @@ if TYPE_CHECKING:
     from evalkit.api import (
         compare,
         compare_predictions,
+        curve,
         load_report,
         predict,
         rank,
         splits,
         tokens,
+        transfer,
     )
     from evalkit.report import Report
 
@@ -24,12 +26,14 @@ __all__ = [
     "Report",
     "compare",
     "compare_predictions",
+    "curve",
     "load_report",
     "predict",
     "rank",
     "splits",
     "stats",
     "tokens",
+    "transfer",
 ]
 
 

@@ -11,6 +11,11 @@ UNPACKED_BYTES = 4 * GIB
 UNPACKED_RATIO = 200
 SPLITS = 100_000
 TUNING_CANDIDATES = 1_000
+DOMAINS = 50
+
+SLICES = 50
+COMPARED_CLASSES = 500
+"""Past these, a column's rarest values, or the rarest classes, are compared as one slice."""
 
 DENSE_BYTES = 2 * GIB
 """The largest dense copy that is made of a sparse matrix."""

@@ -1,35 +1,54 @@
 """From a run to its report, and to whatever files were asked for."""
 
+import logging
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from evalkit import analysis, store
+from evalkit.api import provenance
 from evalkit.api.keywords import cores
+from evalkit.diagnosis import diagnose
 from evalkit.errors import UsageError
 from evalkit.metrics import Metric
-from evalkit.options import Judging, Saving, Scoring, Showing, pick
+from evalkit.options import Judging, Saving, Scoring, Showing, Slicing, pick
 from evalkit.parameters import parameters
-from evalkit.report import Report
-from evalkit.report.export import RESERVED, check_destination, predictions_table, write_table
+from evalkit.report import Report, Result, export
 from evalkit.run import Run
 from evalkit.store.atomic import replacing
 
-_REMEMBERED = {*parameters(Scoring), *parameters(Judging)} - {"require", "positive"}
+_REMEMBERED = {*parameters(Scoring), *parameters(Judging), "slice"} - {"require", "positive"}
 
 
 def check_outputs(options: Mapping[str, Any]) -> None:
     """Refuse, before any work, to write where that would fail or do harm."""
-    saving = pick(Saving, options)
+    saving, showing = pick(Saving, options), pick(Showing, options)
     if saving.out is not None:
         store.Folder.checked(saving.out)
-    check_destination(saving.save_predictions, options)
+    tables = [each for each in (saving.save_predictions, saving.save_errors) if each is not None]
+    for table in tables:
+        export.check_destination(table, options)
+    if len({Path(table).resolve() for table in tables}) < len(tables):
+        raise UsageError("--save-predictions and --save-errors need different files.")
+    if showing.plots is not None:
+        folder = Path(showing.plots).absolute()
+        nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+            raise UsageError(
+                f"Cannot write plots in {showing.plots}: give a folder you may write to."
+            )
+    elif "plot_format" in options:
+        raise UsageError("--plot-format goes with --plots DIR.")
 
 
 def check_names(names: Sequence[str], options: Mapping[str, Any]) -> None:
-    if "save_predictions" in options:
-        for name in set(names) & set(RESERVED):
-            raise UsageError(f"Saved predictions have a column {name!r}; rename that system.")
+    tables = (("predictions", export.RESERVED), ("errors", export.RESERVED_IN_ERRORS))
+    for table, reserved in tables:
+        for name in set(names) & set(reserved) if f"save_{table}" in options else ():
+            raise UsageError(f"Saved {table} have a column {name!r}; rename that system.")
 
 
 @contextmanager
@@ -41,6 +60,20 @@ def out_folder(options: Mapping[str, Any]) -> Iterator[store.Folder | None]:
         yield folder
 
 
+def stamped(run: Run, name: str, options: Mapping[str, Any], modules: list[str]) -> Run:
+    """With the command that makes it again, and the versions in use."""
+    rest = dict(options)
+    data, pipelines = rest.pop("data"), rest.pop("pipelines", [])
+    if isinstance(pipelines, Mapping):
+        pipelines = [f"{k}={v}" if isinstance(v, str) else v for k, v in pipelines.items()]
+    listed = pipelines if isinstance(pipelines, list | tuple) else [pipelines]
+    command, versions = (
+        provenance.command(name, [data, *listed], rest),
+        provenance.versions(modules),
+    )
+    return replace(run, provenance=replace(run.provenance, command=command, versions=versions))
+
+
 def conclude(
     run: Run, metrics: Sequence[Metric], options: Mapping[str, Any], folder: store.Folder | None
 ) -> Report:
@@ -48,11 +81,32 @@ def conclude(
         remembered = {key: value for key, value in options.items() if key in _REMEMBERED}
         store.save(store.Saved(run, remembered), folder)
     if "save_predictions" in options:
-        write_table(predictions_table(run), options["save_predictions"])
+        export.write_table(export.predictions_table(run), options["save_predictions"])
     scoring, judging = pick(Scoring, options), pick(Judging, options)
     evaluation = analysis.evaluate(run, metrics, scoring, judging, cores(options))
-    report = Report(evaluation, pick(Showing, options))
+    metric = next(each for each in metrics if each.name == evaluation.metric)
+    result = diagnose(evaluation, metric, pick(Slicing, options).slice)
+    if "save_errors" in options and result.mistakes is not None:
+        export.write_table(export.errors_table(run, result.mistakes), options["save_errors"])
+    report = published(result, options)
     if folder:
-        with replacing(folder.path / "report.json") as draft:
-            draft.write_text(report.render("json"), "utf-8")
+        for format in ("json", "html"):
+            with replacing(folder.path / f"report.{format}") as draft:
+                draft.write_text(report.render(format), "utf-8", "backslashreplace")
+        if run.rows.text is not None or run.rows.columns.width:
+            logging.getLogger("evalkit").warning(
+                f"The run in {folder.path} quotes rows of the data: share it as you would the data."
+            )
+    return report
+
+
+def published(result: Result, options: Mapping[str, Any]) -> Report:
+    """The report of any result, with its plots written if they were asked for."""
+    showing = pick(Showing, options)
+    report = Report(result, showing)
+    if showing.plots is not None:
+        Path(showing.plots).mkdir(parents=True, exist_ok=True)
+        for name, content in report.plots(showing.plot_format).items():
+            with replacing(Path(showing.plots, name)) as draft:
+                draft.write_bytes(content)
     return report

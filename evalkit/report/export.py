@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from evalkit.diagnosis.mistakes import Mistakes
 from evalkit.errors import UsageError
 from evalkit.run import Run
 from evalkit.store.atomic import replacing
 
 RESERVED = ("row", "repeat", "fold", "id", "group", "label")
+RESERVED_IN_ERRORS = (*RESERVED, "kind", "margin", "confidence", "text")
 _FORMULA = r"^'*[=+\-@\t\r]"
 _NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
 
@@ -37,6 +39,29 @@ def predictions_table(run: Run) -> pl.DataFrame:
             columns[system.name] = names.gather(np.concatenate([p.labels for p in system.tested]))
     present = {name: column for name, column in columns.items() if column is not None}
     return pl.DataFrame(present).sort("repeat", "row")
+
+
+def errors_table(run: Run, mistakes: Mistakes) -> pl.DataFrame:
+    """A line for each row that any system got wrong, the likeliest errors in the labels first."""
+    rows, taken = run.rows, mistakes.rows
+    names = pl.Series([*rows.classes, None], dtype=pl.String)
+    said = {each.name: own for each, own in zip(mistakes.systems, mistakes.said, strict=True)}
+    columns = {
+        "row": rows.positions[taken],
+        "fold": mistakes.folds,
+        "id": None if rows.ids is None else rows.ids.gather(taken),
+        "group": None if rows.groups is None else rows.groups.gather(taken),
+        "label": names.gather(mistakes.truth),
+        **{each.name: names.gather(said[each.name]) for each in run.systems if not each.error},
+        "kind": mistakes.kinds,
+        "margin": mistakes.margin,
+        "confidence": mistakes.confidence,
+        "text": None if rows.text is None else rows.text.gather(taken),
+    }
+    for column in rows.columns:
+        columns["column:" * (column.name in columns) + column.name] = column.gather(taken)
+    present = {name: column for name, column in columns.items() if column is not None}
+    return pl.DataFrame(present, nan_to_null=True)
 
 
 def check_destination(destination: str | None, options: Mapping[str, Any]) -> None:

@@ -1,70 +1,75 @@
 """Blocks for a terminal."""
 
 import re
-import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from rich.cells import cell_len, chop_cells
 from tabulate import tabulate
 
 from evalkit.errors import printable
-from evalkit.report.blocks import Block, Bullets, Paragraph, Table
+from evalkit.report.blocks import Block, Bullets, Code, Figure, Heading, Paragraph, Table
 
 WIDTH = 100
 
 
 def text(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(map(_block, blocks))
+    return "\n\n".join(filter(None, map(_block, blocks)))
 
 
-def _block(block: Block) -> str:
+def _block(block: Block) -> str | None:
     match block:
+        case Heading():
+            return f"== {printable(block.text)} ".ljust(WIDTH, "=")
         case Paragraph():
             return _wrapped(block.text)
         case Bullets():
-            return "\n".join(_wrapped(item, "- ") for item in block.items)
+            return "\n".join(
+                _wrapped(item, "! " if block.warning else "- ") for item in block.items
+            )
+        case Code():
+            return printable(block.text)  # Unbroken, so that it can be pasted.
         case Table():
-            parts = [_wrapped(block.title), _table(block), _wrapped(block.note or "")]
-            return "\n".join(filter(None, parts))
+            return "\n\n".join(_tables(block))
+        case Figure():
+            return None
 
 
 def _wrapped(words: str, bullet: str = "") -> str:
-    indent = " " * len(bullet)
-    return textwrap.fill(
-        printable(words),
-        WIDTH,
-        initial_indent=bullet,
-        subsequent_indent=indent,
-        break_on_hyphens=False,
-    )
+    lines = _folded(printable(words), WIDTH - len(bullet))
+    return bullet + ("\n" + " " * len(bullet)).join(lines)
 
 
-def _table(table: Table) -> str:
-    rows = [list(map(printable, row)) for row in table.rows]
-    headers = list(map(printable, table.headers))
+def _tables(table: Table) -> Iterator[str]:
+    def shown(row: Iterable[str]) -> list[str]:
+        return [printable(cell) for cell in row]
 
-    def laid_out(widths: list[int | None] | None) -> str:
-        return tabulate(
-            rows, headers, colalign=table.alignment, disable_numparse=True, maxcolwidths=widths
-        )
+    columns = zip(*map(shown, (table.headers, *table.rows)), strict=True)
+    for part, widths in table.fitted([max(map(cell_len, each)) for each in columns], WIDTH):
+        rows = [
+            [
+                "\n".join(_folded(cell, width))
+                for cell, width in zip(shown(row), widths, strict=True)
+            ]
+            for row in (part.headers, *part.rows)
+        ]
+        # As a first row, the headers take no more room than they need.
+        laid_out = tabulate(rows, colalign=part.alignment, disable_numparse=True)
+        rule, *lines, _ = laid_out.split("\n")
+        lines.insert(1 + max(cell.count("\n") for cell in rows[0]), rule)
+        title = "" if part.plain else _wrapped(part.title)
+        yield "\n".join(filter(None, [title, *map(str.rstrip, lines), _wrapped(part.note or "")]))
 
-    whole = laid_out(None)
-    widths = [len(rule) for rule in whole.split("\n")[1].split()]
-    excess = sum(widths) + 2 * (len(widths) - 1) - WIDTH
-    if excess <= 0:
-        return whole
-    for _ in range(excess):  # Words wrap; numbers never do.
-        widest = max(range(table.labels), key=widths.__getitem__)
-        widths[widest] = max(widths[widest] - 1, 8)
-    for row in rows:
-        row[: table.labels] = map(_folded, row[: table.labels], widths)
-    return laid_out([width if at < table.labels else None for at, width in enumerate(widths)])
 
-
-def _folded(cell: str, width: int) -> str:
-    """A pipeline breaks between its steps."""
+def _folded(words: str, width: int) -> list[str]:
+    """By the columns that characters take on screen. A long pipeline breaks between its steps."""
+    if cell_len(words) <= width:
+        return [words]
     lines = [""]
-    for piece in re.split(r"(?<= )|(?=\+)", cell):
-        if lines[-1] and len(lines[-1] + piece.rstrip()) > width:
-            lines.append("")
-        lines[-1] += piece
-    return "\n".join(line.rstrip() for line in lines)
+    for word in re.split(r"(?<= )", words):
+        steps = re.split(r"(?=\+)", word) if cell_len(word.rstrip()) > width else [word]
+        for step in filter(None, steps):
+            for piece in chop_cells(step, width) if cell_len(step.rstrip()) > width else [step]:
+                if lines[-1] and cell_len(lines[-1] + piece.rstrip()) > width:
+                    lines.append("")
+                lines[-1] += piece
+    return [line.rstrip() for line in lines]

@@ -30,3 +30,15 @@ def with_interval(value: Measured, percent: bool) -> str:
     if not isinstance(value, Estimate):
         return NOTHING
     return f"{score(value, percent, precise=True)} ({interval(value, percent)})"
+
+
+def p(value: float | None) -> str:
+    return NOTHING if value is None else wording.p_number(value)
+
+
+def share(value: float) -> str:
+    return wording.score(value, True)
+
+
+def capital(words: str) -> str:
+    return words[:1].upper() + words[1:]

@@ -1,58 +1,76 @@
-"""A comparison as plain data: the JSON report. What is undefined is None."""
+"""A comparison as plain data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from evalkit.analysis import Evaluation
 from evalkit.analysis.results import Comparison, Confusion, Evaluated, Measured, Performance
-from evalkit.stats import Estimate
+from evalkit.diagnosis import Diagnosis
+from evalkit.report.data.estimates import estimate_data
+from evalkit.report.data.explanation import explanation_data
+from evalkit.report.views.method import Method, of_comparison, paragraph
+from evalkit.run import Run, System
 
 FORMAT = 1
 _DENSE_CLASSES = 2_000
 _PERFORMANCE = ("correct", "tested", "fold_correct", "confusion", "metrics", "classes", "wilson")
 
 
-def comparison_data(result: Evaluation) -> dict[str, Any]:
-    run, rows = result.run, result.run.rows
-    counts = np.bincount(rows.labels, minlength=len(rows.classes)).tolist()
+def comparison_data(result: Diagnosis, details: bool) -> dict[str, Any]:
+    run = result.run
     return {
-        "format": FORMAT,
-        "verdict": " ".join(result.verdict),
-        "data": {
-            "rows": len(rows),
-            "classes": dict(zip(rows.classes, counts, strict=True)),
-            "positive": rows.classes[run.positive],
-        },
-        "design": {
-            "split": run.provenance.split,
-            "folds": result.folds,
-            "repeats": result.repeats,
-            "seed": run.provenance.seed,
-            "level": result.level,
-            "method": result.method,
-        },
+        **heading(run, result.verdict, result.folds, result.repeats, of_comparison(result)),
         "metric": result.metric,
         "systems": list(map(_system, result.systems)),
         "baselines": list(map(_system, result.baselines)),
         "comparisons": list(map(pair_data, result.comparisons)),
         "requirements": list(map(asdict, result.requirements)),
         "findings": list(map(asdict, result.findings)),
+        **explanation_data(result, details),
+    }
+
+
+def heading(
+    run: Run, verdict: Sequence[str], folds: int, repeats: int, method: Method
+) -> dict[str, Any]:
+    """What every report of a run begins with."""
+    rows = run.rows
+    counts = np.bincount(rows.labels, minlength=len(rows.classes)).tolist()
+    return {
+        "format": FORMAT,
+        "verdict": " ".join(verdict),
+        "data": {
+            "rows": len(rows),
+            "classes": dict(zip(rows.classes, counts, strict=True)),
+            "positive": rows.classes[run.positive],
+        },
         "source": {
             "name": rows.source.name,
             "test": rows.source.test_name,
             "columns": {role: list(names) for role, names in rows.source.roles.items()},
         },
+        "design": {
+            "split": run.provenance.split,
+            "folds": folds,
+            "repeats": repeats,
+            "seed": run.provenance.seed,
+            "level": method.level,
+            "method": method.rule,
+        },
+        "methods": paragraph(run, method),
     }
 
 
-def estimate_data(value: Measured) -> dict[str, Any]:
-    if isinstance(value, Estimate):
-        bounds = {"value": float(value.value), "low": float(value.low), "high": float(value.high)}
-        return {**bounds, "method": value.method}
-    return {"value": None, "low": None, "high": None, "method": None, "reason": value.reason}
+def system_data(system: System, **told: Any) -> dict[str, Any]:
+    return {
+        "name": system.name,
+        "pipeline": system.pipeline,
+        **told,
+        "seconds": asdict(system.seconds),
+        "error": system.error,
+    }
 
 
 def pair_data(pair: Comparison) -> dict[str, Any]:
@@ -69,15 +87,14 @@ def _system(each: Evaluated) -> dict[str, Any]:
         "tuned": [dict(fit.tuned) for fit in system.fits],
         "chosen": [dict(fit.chosen) for fit in system.fits],
     }
-    return {
-        "name": system.name,
-        "pipeline": system.pipeline,
+    strongest = system.fits[0].strongest if system.fits else None
+    return system_data(
+        system,
         **(_performance(each.performance) if each.performance else dict.fromkeys(_PERFORMANCE)),
         **({"gain": pair_data(each.gain)} if each.gain else {}),
         **{key: folds for key, folds in told.items() if any(folds)},
-        "seconds": asdict(system.seconds),
-        "error": system.error,
-    }
+        **({"strongest": {k: dict(top) for k, top in strongest.items()}} if strongest else {}),
+    )
 
 
 def _performance(own: Performance) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""What each kind of result says, as blocks that any format can show."""

@@ -1,0 +1,28 @@
+"""What tables and figures call each system."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_SHORT = 16
+
+
+@dataclass(frozen=True)
+class Names:
+    names: Sequence[str]
+    """In the order of the first table."""
+
+    def key(self, name: str) -> str:
+        """The name, or where any name is long, its place."""
+        short = all(len(each) <= _SHORT for each in self.names)
+        return name if short else f"({self.names.index(name) + 1})"
+
+    def full(self, name: str) -> str:
+        """As the first table introduces it."""
+        return name if self.key(name) == name else f"{self.key(name)} {name}"
+
+    def of(self, name: str) -> str:
+        """For a title, unless there is only one."""
+        return f" of {name}" if len(self.names) > 1 else ""
+
+    def place(self, name: str) -> int:
+        return self.names.index(name)
