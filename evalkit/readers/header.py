@@ -166,14 +166,14 @@ def _is_header(
     known = [names.key(cell) in expected and not recurs[i] for i, cell in enumerate(row)]
     if sum(known) > (any(recurs) and len(row) <= 2):
         return True
-    if unlikely:
-        return False
-    if len(row) > 2 and row == [str(i) for i in range(len(row))]:
-        return True
     for i, cell in enumerate(row):
         if cell.casefold() not in NO_NUMBER and not NUMBER.fullmatch(cell) and not recurs[i]:
             values = [other[i] for other in below if other[i].casefold() not in NO_NUMBER]
             if values and all(map(NUMBER.fullmatch, values)):
                 return len(row) > 1 or " " not in cell
+    if unlikely:
+        return False
+    if row == [str(i) for i in range(len(row))] and len(row) > 1 + any(recurs):
+        return True
     sentence = len(row) == 2 and any(len(cell.split()) > 3 for cell in row)
     return not (len(row) == 1 or sentence or any(recurs) or any(map(NUMBER.fullmatch, row)))

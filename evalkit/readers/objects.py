@@ -123,7 +123,7 @@ def _features(given: Any) -> Table:
     array = array.reshape(len(array), array[:1].size)
     if array.dtype.kind in "biuf":
         return Table(pl.DataFrame(), array, given=given)
-    columns = [to_series(values, f"column_{i + 1}") for i, values in enumerate(array.T)]
+    columns = [to_series(values, f"x{i}") for i, values in enumerate(array.T)]
     return Table(pl.DataFrame(columns), given=given)
 
 

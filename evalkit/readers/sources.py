@@ -51,6 +51,10 @@ def read(source: Table | File, reading: Reading, registry: Registry) -> Table:
     if not len(table):
         found = "has a header but no rows" if table.frame.width else "is empty"
         raise InputError(f"{table.name} {found}. Check that it is the data you meant.")
+    # Polars takes `*` and `^...$` for patterns. Names match whatever their padding.
+    if patterns := [name for name in table.frame.columns if re.fullmatch(r"\*|\^.*\$", name)]:
+        columns = [c.alias(c.name + " " * (c.name in patterns)) for c in table.frame.get_columns()]
+        table = replace(table, frame=pl.DataFrame(columns))
     for column in table.frame.select(pl.col(pl.String)):
         if column.estimated_size() > limits.ROW_BYTES:
             row = (column.str.len_bytes() > limits.ROW_BYTES).index_of(True)

@@ -46,7 +46,9 @@ def test_an_ambiguous_file_lists_its_columns(load):
         load(frame)
     with pytest.raises(InputError, match=r"(?s)Add --text COL.*'premise'.*'claim'"):
         load(frame, label="verdict")
-    with pytest.raises(InputError, match="no column 'verdikt' for --label. Did you mean 'verdict'"):
+    with pytest.raises(
+        InputError, match=r"no column 'verdikt' for --label. Did you mean 'verdict'"
+    ):
         load(frame, label="verdikt")
     with pytest.raises(UsageError, match="is the label"):
         load(frame, label="verdict", text="verdict")
@@ -75,7 +77,7 @@ def test_numbers_as_people_write_them(load, write, rows, content):
 @pytest.mark.parametrize("stray", ["12 kg", "inf", '"2,5"'])
 def test_a_stray_value_does_not_turn_numbers_into_categories(load, write, stray):
     file = write("x,label\n" + "".join(f"{i}.5,{i % 2}\n" for i in range(12)) + f"{stray},1\n")
-    with pytest.raises(InputError, match="a.csv, line 14: 'x'"):
+    with pytest.raises(InputError, match=r"a.csv, line 14: 'x'"):
         load(file)
     assert load(file, missing=[stray.strip('"')]).inputs.table["x"].null_count() == 1
 
@@ -91,7 +93,7 @@ def test_a_test_file_is_matched_by_name(load, write, rows):
     dataset = load(train, test=write("LABEL;extra;C;x\n1.0;z;green;3\n", "b.csv"))
     assert rows(dataset) == [("1", 1, "red"), ("0", 2, "blue"), ("1", 3, "green")]
     assert (dataset.test_start, dataset.positions.tolist()) == (2, [0, 1, 0])
-    with pytest.raises(InputError, match="b.csv lacks 'c'"):
+    with pytest.raises(InputError, match=r"b.csv lacks 'c'"):
         load(train, test=write("x,label\n1,1\n", "b.csv"))
 
 

@@ -129,6 +129,15 @@ def test_a_first_row_of_its_own_class_is_not_eaten(load, write):
     assert len(load(write("text,first one\nimage,second one\ntext,third one\n"))) == 3
 
 
+def test_commas_in_prose_do_not_separate_fields(load, write, rows):
+    dataset = load(write("pos good, fine\nneg bad, dull\n", "a.txt"), columns=["label", "text"])
+    assert rows(dataset) == [("pos", "good, fine"), ("neg", "bad, dull")]
+
+
+def test_a_name_is_never_a_pattern(load, write, rows):
+    assert rows(load(write("^a.*$,*,label\nx,1,0\ny,2,1\n"))) == [("0", "x", 1), ("1", "y", 2)]
+
+
 cells = st.text('ab ,;|\t\n"\\é1', max_size=8).map(lambda cell: f"x{cell}y")
 
 

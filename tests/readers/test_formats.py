@@ -82,6 +82,8 @@ def tabular(rows, names):
         "a.jsonl": frame.write_ndjson().encode(),
         "a.json": json.dumps(frame.to_dicts(), indent=1).encode(),
         "wrapped.json": json.dumps({"v": 1, "data": frame.to_dicts()}).encode(),
+        "lists.json": json.dumps(frame.to_dict(as_series=False)).encode(),
+        "pandas.json": json.dumps({c.name: dict(enumerate(c)) for c in frame}).encode(),
         "a.parquet": buffered(frame.write_parquet),
         "a.xlsx": buffered(frame.write_excel),
         "a.npz": buffered(lambda out: np.savez(out, X=X, y=labels)),

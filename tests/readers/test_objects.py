@@ -102,5 +102,5 @@ def test_a_mistake_is_named(load, data, message):
 
 
 def test_matrices_of_different_widths_are_refused(load):
-    with pytest.raises(InputError, match="have 3 features, but those of .* have 2"):
+    with pytest.raises(InputError, match=r"have 3 features, but those of .* have 2"):
         load((np.eye(3), [0, 1, 0]), test=(np.eye(2), [0, 1]))

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar
@@ -45,25 +46,30 @@ class Tsv(Csv):
 
 
 def _find_separator(file: File, reading: Reading) -> str | None:
-    """The one that cuts the most rows into the same number of fields."""
+    """The one that cuts out a header, or else the most rows into the same number of fields."""
     head, expected = file.head[:200], names.expected(reading)
-    shares: dict[str, float] = {}
+    fits: dict[str, float] = {}
     for separator in (each for each in SEPARATORS if any(each in line for line in head)):
-        for quotes in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
-            rows = []
-            with suppress(csv.Error):
-                rows = list(
-                    csv.reader(head, delimiter=separator, quoting=quotes, skipinitialspace=True)
-                )
-            widths = Counter(len(row) for row in rows if len(row) > 1)
-            if widths and (quotes == csv.QUOTE_MINIMAL or not head[0].startswith('"')):
-                headed = any(names.key(cell) in expected for cell in rows[0]) and len(rows[0]) > 1
-                # Most lines of prose hold a comma, but not the same number of them.
-                table = file.suffix in Csv.suffixes + Tsv.suffixes or separator == "\t"
-                share = max(widths.values()) / len(rows)
-                if headed or share > 0.8 or (table and widths.total() > len(rows) / 2):
-                    shares[separator] = max(shares.get(separator, 0), share + headed)
-    return max(shares, key=shares.__getitem__, default=None)
+        table = file.suffix in Csv.suffixes + Tsv.suffixes or separator == "\t"
+        # In prose, a comma comes after some words and before a space.
+        prose = sum(bool(re.match(r"[^,;]+ [^,;]+[,;] ", line)) for line in head) > len(head) / 2
+        for rows in _cuts(head, separator):
+            if widths := Counter(len(row) for row in rows if len(row) > 1):
+                headed = len(rows[0]) > 1 and any(names.key(cell) in expected for cell in rows[0])
+                even = max(widths.values()) / len(rows)
+                if headed or (
+                    widths.total() > len(rows) / 2 if table else even > 0.8 and not prose
+                ):
+                    fits[separator] = max(fits.get(separator, 0), headed + even)
+    return max(fits, key=fits.__getitem__, default=None)
+
+
+def _cuts(lines: list[str], separator: str) -> Iterator[list[list[str]]]:
+    """The fields, with quotes taken as quotes and as text."""
+    with suppress(csv.Error):
+        yield list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    if not lines[0].startswith('"'):
+        yield [line.split(separator) for line in lines]
 
 
 def _read(file: File, separator: str, reading: Reading) -> Table:

@@ -38,7 +38,11 @@ class Spaces(Reader):
         even = sum(len(row) == len(rows[0]) for row in rows) > 0.8 * len(rows)
         columns = zip(*rows[1:], strict=False)
         numbers = any(all(map(NUMBER.fullmatch, cells)) for cells in columns)
-        return len(reading.columns) > 1 or known > len(rows[0]) / 2 or (even and numbers)
+        return (
+            len(reading.columns) > 1
+            or known > len(rows[0]) / 2
+            or (even and numbers and len(rows[0]) > 2)
+        )
 
     def read(self, file: File, reading: Reading) -> Table:
         numbers, rest = file.lines()

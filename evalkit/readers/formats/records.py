@@ -72,8 +72,10 @@ def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
 
 
 def _unwrapped(frame: pl.DataFrame) -> pl.DataFrame:
-    """The records within `{"data": [...]}`, or the columns of `{"text": [...], ...}`."""
+    """The records within `{"data": [...]}`, or columns as lists or as pandas writes them."""
     lists = [column for column in frame if isinstance(column.dtype, pl.List)]
+    if frame.height == 1 and all(isinstance(kind, pl.Struct) for kind in frame.dtypes):
+        return pl.DataFrame([to_series(column[0].values(), column.name) for column in frame])
     if frame.height != 1 or not lists:
         return frame
     inner = [column.explode() for column in lists]
