@@ -5,6 +5,7 @@ from evalkit.api.judging import compare_predictions
 from evalkit.api.learning import curve
 from evalkit.api.looking import splits, tokens
 from evalkit.api.predicting import predict
+from evalkit.api.ranking import rank
 from evalkit.api.reopening import load_report
 from evalkit.api.transferring import transfer
 from evalkit.report import Report
@@ -16,6 +17,7 @@ __all__ = [
     "curve",
     "load_report",
     "predict",
+    "rank",
     "splits",
     "tokens",
     "transfer",

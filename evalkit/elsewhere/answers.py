@@ -1,0 +1,92 @@
+"""Matches what a system answered to the classes. Whatever is not a class is wrong."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from evalkit.dataset import NO_CLASS, Codes
+from evalkit.elsewhere.cells import enumerated
+from evalkit.finding import Finding
+from evalkit.readers import labels
+
+_TRUTH_VALUES = {"false": "0", "true": "1"}
+_SHOWN_CHARACTERS = 40
+
+
+def match(spellings: Sequence[str], classes: Sequence[str]) -> Codes:
+    """The class that each spelling stands for, as it would in a test file, or `NO_CLASS`."""
+    # In Python True is 1, and a threshold on a probability gives True.
+    folded = [name.strip().casefold() for name in classes]
+    if set(folded) == set(_TRUTH_VALUES) or set(folded) <= {"0", "1", "0.0", "1.0"}:
+        classes, spellings = (
+            [_TRUTH_VALUES.get(name.strip().casefold(), name) for name in names]
+            for names in (classes, spellings)
+        )
+    settled = labels.reconcile([pl.Series(each, dtype=pl.String) for each in (classes, spellings)])
+    back = np.full(len(settled.classes) + 1, NO_CLASS, np.int32)
+    back[settled.codes[0]] = np.arange(len(classes))
+    return back[settled.codes[1]]
+
+
+@dataclass(frozen=True)
+class Answers:
+    codes: Codes
+    invalid: Counter[str]
+    """How often each answer that is not a class was given."""
+    respelled: dict[str, str]
+    """The answers that were read as a class whose name they are not quite."""
+
+    @classmethod
+    def of(cls, column: pl.Series, classes: Sequence[str]) -> Self:
+        column = enumerated(column)
+        assert isinstance(column.dtype, pl.Enum)
+        distinct = column.dtype.categories
+        spellings = [*(each.strip() for each in distinct), ""]
+        index = column.to_physical().cast(pl.Int32).fill_null(len(distinct)).to_numpy()
+        counts = np.bincount(index, minlength=len(spellings)).tolist()
+        codes = match(spellings, classes)
+        invalid: Counter[str] = Counter()
+        respelled = {}
+        for spelling, code, count in zip(spellings, codes.tolist(), counts, strict=True):
+            if count and code == NO_CLASS:
+                invalid[spelling] += count
+            elif count and spelling != classes[code] and not labels.NUMBER.fullmatch(spelling):
+                respelled[spelling] = classes[code]
+        return cls(codes[index], invalid, dict(sorted(respelled.items())))
+
+    @property
+    def valid_share(self) -> float:
+        return 1 - self.invalid.total() / len(self.codes)
+
+    def examples(self) -> str:
+        commonest = sorted(self.invalid.items(), key=lambda item: (-item[1], item[0]))[:3]
+        return ", ".join(f"{_shown(answer)} ({count:,})" for answer, count in commonest)
+
+    def findings(self, system: str) -> list[Finding]:
+        found = []
+        if count := self.invalid.total():
+            rate = count / len(self.codes)
+            found.append(
+                Finding(
+                    "invalid_predictions",
+                    f"{count:,} of {len(self.codes):,} predictions of {system} "
+                    f"({f'{rate:.1%}' if rate >= 0.001 else 'under 0.1%'}) "
+                    + ("is not a class and counts" if count == 1 else "are not a class and count")
+                    + f" as wrong. Commonest: {self.examples()}.",
+                )
+            )
+        if pairs := [f"{said!r} as {name!r}" for said, name in self.respelled.items()]:
+            shown = "; ".join(pairs[:3]) + f"; and {len(pairs) - 3:,} more" * (len(pairs) > 3)
+            message = f"Predictions of {system} were matched to classes by reading {shown}."
+            found.append(Finding("labels_merged", message))
+        return found
+
+
+def _shown(answer: str) -> str:
+    if len(answer) > _SHOWN_CHARACTERS:
+        answer = answer[: _SHOWN_CHARACTERS - 1] + "…"
+    return repr(answer) if answer else "no answer"
