@@ -35,7 +35,11 @@ def rows_of(dataset: Dataset) -> Rows:
 def numbered(values: pl.Series) -> Codes:
     """Equal values get the same number, in order of first appearance. Each null gets its own."""
     first = np.arange(len(values), dtype=np.int32)
-    repeated = (values.is_duplicated() & values.is_not_null()).arg_true()
+    # Few values repeat, and sorting their hashes is the quickest way to find which may.
+    hashes = values.hash()
+    ordered = np.sort(hashes.to_numpy())
+    suspects = pl.Series(ordered[1:][ordered[1:] == ordered[:-1]]).implode()
+    repeated = (hashes.is_in(suspects) & values.is_not_null()).arg_true()
     frame = pl.DataFrame({"row": repeated, "value": values.gather(repeated)})
     first[repeated.to_numpy()] = frame.select(pl.col("row").min().over("value")).to_series()
     return (np.cumsum(first == np.arange(len(first)), dtype=np.int32) - 1)[first]

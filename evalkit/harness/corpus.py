@@ -1,9 +1,11 @@
 """The extracted features and the labels of all rows, which every fold draws on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalkit.dataset import Codes, Matrix
 from evalkit.harness.once import Once
@@ -12,6 +14,7 @@ from evalkit.plugin.pipeline import Extraction
 from evalkit.run import Fold
 
 Summand = Callable[[Matrix], Matrix]
+Sum = TypeVar("Sum", ClassSums, NDArray[Any])
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,16 +27,39 @@ class Corpus:
     _totals: Once = field(default_factory=Once)
 
     def sums(self, extraction: Extraction, summand: Summand, fold: Fold, test: Matrix) -> ClassSums:
-        """The sums of a fold's training rows, by whichever way visits fewer rows."""
-        x = self.features[extraction].values
+        """The sums of each class in a fold's training rows. `test` is its test rows' features."""
 
         def of(values: Matrix, rows: Codes | slice) -> ClassSums:
             # A row to predict has no class. Any will do, as it is taken away again.
             return ClassSums.of(summand(values), self.labels[rows].clip(0), len(self.task.classes))
 
+        return self._of_training_rows(extraction, summand, of, fold, test)
+
+    def class_sizes(self, fold: Fold) -> NDArray[Any]:
+        """In a fold's training rows."""
+
+        def of(rows: Codes | slice) -> NDArray[Any]:
+            return np.bincount(self.labels[rows].clip(0), minlength=len(self.task.classes))
+
+        return self._totals("sizes", lambda: of(np.s_[:])) - of(fold.test) - of(fold.unused)
+
+    def totals(self, extraction: Extraction, fold: Fold, test: Matrix) -> NDArray[Any]:
+        """Each feature's sum in a fold's training rows."""
+        return self._of_training_rows(extraction, None, lambda x, _: x.sum(axis=0), fold, test)
+
+    def _of_training_rows(
+        self,
+        extraction: Extraction,
+        key: Hashable,
+        of: Callable[[Matrix, Any], Sum],
+        fold: Fold,
+        test: Matrix,
+    ) -> Sum:
+        """Directly, or as the total less the other rows: whichever visits fewer."""
+        x = self.features[extraction].values
         if fold.train_size * 2 < fold.rows:
             train = fold.train
             return of(x[train], train)
-        total = self._totals((extraction, summand), lambda: of(x, np.s_[:]))
+        total = self._totals((extraction, key), lambda: of(x, np.s_[:]))
         sums = total - of(test, fold.test)
         return sums - of(x[fold.unused], fold.unused) if len(fold.unused) else sums

@@ -38,21 +38,14 @@ class Side:
         return self.fold.train
 
     @cached_property
-    def _labels(self) -> Codes:
-        return self.corpus.labels[self.rows]
-
-    @cached_property
     def classes(self) -> Codes:
-        return np.flatnonzero(np.bincount(self._labels)).astype(np.int32)
+        return np.flatnonzero(self.corpus.class_sizes(self.fold)).astype(np.int32)
 
     @cached_property
     def y(self) -> Codes:
-        complete = len(self.classes) == self.classes[-1] + 1
-        y = (
-            self._labels
-            if complete
-            else np.searchsorted(self.classes, self._labels).astype(np.int32)
-        )
+        y = self.corpus.labels.take(self.rows)
+        if len(self.classes) <= self.classes[-1]:
+            y = np.searchsorted(self.classes, y).astype(np.int32)
         y.flags.writeable = False
         return y
 
@@ -116,7 +109,14 @@ def from_rows(side: Side, pipeline: Pipeline) -> Featurized:
     for extraction in pipeline.extractions:
         features = side.corpus.features[extraction]
         train, test = features.rows(side.rows), features.rows(side.fold.test)
-        pairs.append(_fitted(extraction.featurizer, side, train, test))
+        if isinstance(counter := extraction.featurizer, Counter):
+            with blame(counter):
+                columns = np.flatnonzero(
+                    counter.keeps(side.corpus.totals(extraction, side.fold, test.values))
+                )
+            pairs.append((train.columns(columns), test.columns(columns)))
+        else:
+            pairs.append(_fitted(extraction.featurizer, side, train, test))
     train, test = (Features.side_by_side(each) for each in zip(*pairs, strict=True))
     _require_features(train, [each.featurizer for each in pipeline.extractions])
     for transformer in pipeline.transformers:

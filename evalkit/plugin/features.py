@@ -47,7 +47,9 @@ class Features:
         """Only these columns, given in ascending order."""
         if len(columns) == self.width:
             return self
-        return Features(self.values[:, columns], subset(self.names, columns))
+        x = self.values
+        kept = _sparse_columns(x, columns) if is_sparse(x) else x.take(columns, axis=1)
+        return Features(kept, subset(self.names, columns))
 
     @staticmethod
     def side_by_side(parts: Sequence["Features"]) -> "Features":
@@ -60,6 +62,26 @@ class Features:
         else:
             values = np.hstack(blocks)
         return Features(values, joined([p.names for p in parts], [p.width for p in parts]))
+
+
+def _sparse_columns(x: Matrix, columns: Index) -> Matrix:
+    """Twice as fast as SciPy's indexing, which allows for repeats and any order."""
+    renumbered = np.full(x.shape[1], -1, x.indices.dtype)
+    renumbered[columns] = np.arange(len(columns), dtype=x.indices.dtype)
+    data, indices, offsets = x.data, renumbered[x.indices], x.indptr
+    if indices.min(initial=0) < 0:
+        kept = indices >= 0
+        dropped = np.searchsorted(np.flatnonzero(~kept), offsets).astype(offsets.dtype)
+        data, indices, offsets = data[kept], indices[kept], offsets - dropped
+    return _like(x, data, indices, offsets, len(columns))
+
+
+def _like(x: Matrix, data: NDArray[Any], indices: Index, offsets: Index, width: int) -> Matrix:
+    """Its entries are in x's order, which spares SciPy a pass to find that out."""
+    result = type(x)((data, indices, offsets), (x.shape[0], width))
+    if x.has_canonical_format:
+        result.has_canonical_format = True
+    return result
 
 
 def subset(names: Names, columns: Index) -> Names:
@@ -104,7 +126,7 @@ def stored(x: Matrix) -> NDArray[Any]:
 def mapped(x: Matrix, function: Callable[[NDArray[Any]], NDArray[Any]]) -> Matrix:
     """A function that takes 0 to 0, applied to each value. A sparse result shares x's indices."""
     if is_sparse(x):
-        return type(x)((function(x.data), x.indices, x.indptr), x.shape)
+        return _like(x, function(x.data), x.indices, x.indptr, x.shape[1])
     return function(x)
 
 

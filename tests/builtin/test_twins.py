@@ -146,6 +146,24 @@ def test_a_given_prior(prior):
     assert_agrees((x, y), np.array(x), np.array(y), f"nb(prior={prior})", twin)
 
 
+def test_a_large_logistic_regression_takes_short_cuts_to_the_same_optimum():
+    x, y = map(np.array, texts(6000, classes=3))
+    x = np.array([f"{text} own{row} also{row} also{row}" for row, text in enumerate(x)])
+    new = [f"own{row} also{row + 1} rain" for row in range(200)]
+    result = run((x.tolist(), y), ["tfidf+logistic(C=10)"], test=(new, y[:200]))
+    twin = make_pipeline(words(), TfidfTransformer(), logistic(C=10)).fit(x, y)
+    np.testing.assert_allclose(np.exp(pooled(result)[1]), twin.predict_proba(new), atol=0.02)
+
+
+@pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
+def test_the_precomputed_kernel_is_libsvms_own(layout):
+    x, y = numbers(width=400)
+    x *= np.random.default_rng(0).random(x.shape) < 0.03
+    result = run((layout(x), y), ["svm(kernel=rbf)"], test=(layout(x[:30] * 0.7), y[:30]))
+    expected = SVC().fit(x, y).decision_function(x[:30] * 0.7)
+    np.testing.assert_allclose(pooled(result)[1], expected, atol=1e-3)
+
+
 def test_gaussian_nb_keeps_its_precision_far_from_zero():
     x, y = numbers()
     assert_agrees((x + 1e7, y), x + 1e7, np.array(y), "gaussian_nb", [GaussianNB()])

@@ -162,3 +162,12 @@ def test_every_hook_is_documented_with_its_signature():
 def test_the_component_reference_is_current():
     expected = markdown(descriptions.catalogue([catalogue.registry().builtin], details=True))
     assert (DOCS / "components.md").read_text("utf-8").strip().endswith(expected)
+
+
+def test_the_tutorial_shows_the_starter_plugin_as_it_is():
+    page, starter = (
+        (DOCS / "plugins.md").read_text("utf-8"),
+        DOCS.parent / "plugins/evalkit-starter",
+    )
+    for path in [starter / "pyproject.toml", *starter.glob("evalkit_starter/*.py")]:
+        assert path.read_text("utf-8") in page

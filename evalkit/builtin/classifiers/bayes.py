@@ -85,10 +85,11 @@ class _CountingBayes(_NaiveBayes, Additive):
     @abstractmethod
     def _model(self, sums: ClassSums, prior: Floats) -> Model: ...
 
-    def _log_counts(self, counts: Floats) -> Floats:
+    def _log_counts(self, counts: Matrix) -> Matrix:
         """ln(count + alpha) − ln(alpha), which is 0 for 0 and so keeps sparse counts sparse."""
-        ratios = counts / self.alpha
-        return np.log1p(ratios, out=ratios)
+        if counts.dtype.kind == "i" and (most := counts.max(initial=0)) < counts.size:
+            return np.log1p(np.arange(most + 1) / self.alpha)[counts]
+        return np.log1p(counts / self.alpha)
 
 
 @dataclass(frozen=True, eq=False)

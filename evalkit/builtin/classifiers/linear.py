@@ -1,22 +1,21 @@
-"""Linear models and support vector machines."""
+"""What linear models have in common."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from evalkit.builtin.classifiers.classes import check_classes, log_sigmoid, one_vs_rest_option
-from evalkit.builtin.classifiers.solved import Solved, dense_if_faster
-from evalkit.plugin import Codes, Floats, Linear, Matrix, Model, Task, param
+from evalkit.builtin.classifiers.classes import check_classes
+from evalkit.builtin.classifiers.solved import Solved
+from evalkit.plugin import Codes, Floats, Linear, Matrix, Model, Task
 
 _WEIGHTS = "balanced makes the classes count equally; or give {class: weight, ...}."
-_STRENGTH = "How closely to fit the training rows: the inverse of the L2 penalty."
+STRENGTH = "How closely to fit the training rows: the inverse of the L2 penalty."
 
 
 @dataclass(frozen=True)
-class _Linear(Solved):
+class Hyperplanes(Solved):
     class_weight: Literal["balanced"] | Mapping[str, float] | None = field(
         default=None, kw_only=True, metadata={"help": _WEIGHTS}
     )
@@ -48,110 +47,3 @@ class _Linear(Solved):
         if len(bias) == 1:
             weights, bias = weights * [-0.5, 0.5], bias * [-0.5, 0.5]
         return Linear(np.ascontiguousarray(weights, float), bias)
-
-
-@dataclass(frozen=True)
-class Logistic(_Linear):
-    """Logistic regression with an L2 penalty; multinomial for more than two classes."""
-
-    probabilities = True
-
-    C: float = param(1.0, _STRENGTH, above=0)
-    one_vs_rest: bool = one_vs_rest_option()
-
-    def estimator(self, rows: int, task: Task) -> Any:
-        from sklearn.linear_model import LogisticRegression
-
-        # The tolerance is on the mean loss's gradient, in which a rare feature counts 1 / rows.
-        # A small problem goes all the way to the optimum, as that costs next to nothing.
-        tolerance = 1e-8 if rows * len(task.classes) < 10_000 else min(1e-4, 0.1 / rows)
-        return LogisticRegression(
-            C=self.C, solver="newton-cg", tol=tolerance, class_weight=self._weights(task)
-        )
-
-
-@dataclass(frozen=True)
-class _Averaged(_Linear):
-    def _descent(self, passes: int, task: Task, **settings: Any) -> Any:
-        from sklearn.linear_model import SGDClassifier
-
-        return SGDClassifier(
-            penalty=None,
-            learning_rate="constant",
-            average=True,
-            max_iter=passes,
-            tol=None,
-            class_weight=self._weights(task),
-            random_state=task.seed,
-            **settings,
-        )
-
-
-@dataclass(frozen=True)
-class Perceptron(_Averaged):
-    """The averaged perceptron; one class against the rest for more than two."""
-
-    passes: int = param(10, "Passes over the shuffled training rows.", at_least=1)
-
-    def estimator(self, rows: int, task: Task) -> Any:
-        return self._descent(self.passes, task, loss="perceptron", eta0=1)
-
-
-@dataclass(frozen=True, eq=False)
-class _EachAgainstRest(Linear):
-    def scores(self, x: Matrix) -> Floats:
-        return log_sigmoid(super().scores(x))
-
-
-@dataclass(frozen=True)
-class Sgd(_Averaged):
-    """Logistic regression by averaged gradient steps: the quick linear model for many rows."""
-
-    probabilities = True
-
-    step: float = param(0.1, "The step size.", above=0)
-    passes: int | None = param(
-        None, "By default from 2 to 20, the fewer the more rows.", at_least=1
-    )
-
-    def estimator(self, rows: int, task: Task) -> Any:
-        passes = self.passes or min(max(math.ceil(300_000 / rows), 2), 20)
-        return self._descent(passes, task, loss="log_loss", eta0=self.step)
-
-    def solve(self, x: Matrix, y: Codes, task: Task) -> Model:
-        model = super().solve(x, y, task)
-        assert isinstance(model, Linear)
-        return _EachAgainstRest(model.weights, model.bias) if len(task.classes) > 2 else model
-
-
-@dataclass(frozen=True)
-class Svm(_Linear):
-    """A support vector machine. It gives scores, not probabilities.
-
-    With more than two classes, the linear kernel sets each against the rest, and rbf each against
-    each other.
-    """
-
-    C: float = param(1.0, _STRENGTH, above=0)
-    kernel: Literal["linear", "rbf"] = param("linear", "rbf takes time quadratic in the rows.")
-    gamma: float | None = param(None, "For rbf; by default 1 / (features × variance).", above=0)
-    one_vs_rest: bool = one_vs_rest_option()
-
-    @property
-    def threads(self) -> bool:  # type: ignore[override]
-        return self.kernel == "rbf"  # LIBLINEAR has one random generator for the whole process.
-
-    def estimator(self, rows: int, task: Task) -> Any:
-        from sklearn.svm import SVC, LinearSVC
-
-        weights = self._weights(task)
-        if self.kernel == "rbf":
-            return SVC(C=self.C, gamma=self.gamma or "scale", class_weight=weights)
-        if self.gamma is not None:
-            raise ValueError("gamma is only for kernel=rbf.")
-        return LinearSVC(C=self.C, class_weight=weights, random_state=task.seed)
-
-    def solve(self, x: Matrix, y: Codes, task: Task) -> Model:
-        if self.kernel == "rbf":
-            return Solved.solve(self, dense_if_faster(x, 0.2), y, task)
-        return super().solve(x, y, task)

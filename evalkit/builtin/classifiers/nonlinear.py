@@ -30,6 +30,18 @@ class Knn(_Voting):
 
         return KNeighborsClassifier(min(self.k, rows), metric=self.distance)
 
+    def solve(self, x: Matrix, y: Codes, task: Task) -> Model:
+        # Scikit-learn's quick search is for floats, of one type in both sets of rows.
+        return _OnFloats(super().solve(x.astype(float, copy=False), y, task))
+
+
+@dataclass(frozen=True)
+class _OnFloats:
+    model: Any
+
+    def scores(self, x: Matrix) -> Any:
+        return self.model.scores(x.astype(float, copy=False))
+
 
 @dataclass(frozen=True)
 class _Trees(_Voting):

@@ -1,0 +1,80 @@
+"""Logistic regression, solved to its optimum."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from evalkit.builtin.classifiers.classes import one_vs_rest_option
+from evalkit.builtin.classifiers.linear import STRENGTH, Hyperplanes
+from evalkit.builtin.classifiers.solved import dense_if_faster
+from evalkit.plugin import (
+    Codes,
+    Linear,
+    Matrix,
+    Model,
+    Task,
+    is_sparse,
+    param,
+    stored,
+)
+
+
+@dataclass(frozen=True)
+class Logistic(Hyperplanes):
+    """Logistic regression with an L2 penalty; multinomial for more than two classes."""
+
+    probabilities = True
+
+    C: float = param(1.0, STRENGTH, above=0)
+    one_vs_rest: bool = one_vs_rest_option()
+
+    def estimator(self, rows: int, task: Task) -> Any:
+        from sklearn.linear_model import LogisticRegression
+
+        # The tolerance is on the mean loss's gradient, in which a rare feature counts 1 / rows.
+        # A small problem goes all the way to the optimum, as that costs next to nothing.
+        tolerance = max(min(1e-4, 1 / rows) / math.sqrt(max(self.C, 1)), 3e-6)
+        tolerance = 1e-8 if _is_small(rows, task) else tolerance
+        return LogisticRegression(
+            C=self.C, solver="newton-cg", tol=tolerance, class_weight=self._weights(task)
+        )
+
+    def solve(self, x: Matrix, y: Codes, task: Task) -> Model:
+        if _is_small(len(y), task):
+            return super().solve(x, y, task)
+        x = dense_if_faster(x, 0.2)
+        basis = _private_features_merged(x) if is_sparse(x) else None
+        x = x if basis is None else x @ basis
+        # Single precision is enough unless the features are badly scaled.
+        scaled = max(stored(x).max(initial=0), -float(stored(x).min(initial=0))) < 200
+        model = super().solve(x.astype(np.float32 if scaled else float, copy=False), y, task)
+        assert isinstance(model, Linear)
+        return model if basis is None else Linear(basis @ model.weights, model.bias)
+
+
+def _is_small(rows: int, task: Task) -> bool:
+    return rows * len(task.classes) < 10_000
+
+
+def _private_features_merged(x: Matrix) -> Matrix | None:
+    """An orthonormal basis in which the features that only one row has are one for each row.
+
+    Under an L2 penalty their weights are proportional to their values, so the optimum is the same.
+    Most n-grams occur once. None if there are too few such features to gain by it.
+    """
+    private = np.bincount(x.indices, minlength=x.shape[1]) == 1
+    if np.count_nonzero(private) < max(x.shape[0], x.nnz / 50):
+        return None
+    at = np.flatnonzero(private[x.indices] & (x.data != 0))
+    rows = np.searchsorted(x.indptr, at, side="right") - 1
+    values = x.data[at].astype(float)
+    lengths = np.sqrt(np.bincount(rows, values**2))
+    shared = np.flatnonzero(~private)
+    merged = len(shared) + np.cumsum(lengths > 0)[rows] - 1
+    entries = np.append(np.ones(len(shared)), values / lengths[rows])
+    places = np.append(shared, x.indices[at]), np.append(np.arange(len(shared)), merged)
+    shape = x.shape[1], len(shared) + np.count_nonzero(lengths)
+    return sparse.csr_array((entries, tuple(each.astype(np.int32) for each in places)), shape)
