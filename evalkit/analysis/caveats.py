@@ -61,7 +61,7 @@ def caveats(
         yield Finding(
             "narrow_f1_win",
             f"A win in {metric.title} is narrow. For unstable learners such as deep trees, this "
-            "test has named a false winner up to 9% of the time at the 5% level.",
+            "test names a false winner more often than its p says.",
         )
     if test in ON_ROWS and layout.retrains and pairs:
         yield Finding(

@@ -80,7 +80,7 @@ class Sentences:
         others = []
         if rest := [name for name in beaten if name != closest]:
             others = [f"{self._beats(best, wording.together(rest), also=closest in beaten)}."]
-        return rivals[closest].sentence, *others, *rivals[closest].notes, *left_out
+        return rivals[closest].sentence, *rivals[closest].notes, *others, *left_out
 
     @property
     def the_margin(self) -> str:

@@ -47,7 +47,7 @@ class RocAuc(Ranked):
         def against_rest(label: int) -> Area:
             return Area.of([Ranking.of(_scores(c, label), truth == label) for truth, c in folds])
 
-        if all((c[0] == c[-1]).all() and (c == c[0]).all() for _, c in folds):  # A baseline.
+        if all(_constant(classes) for _, classes in folds):
             area = Area(0.5, np.zeros(len(sample)), np.full(len(folds), 0.5))
         else:
             area = _mean(map(against_rest, labels))
@@ -116,6 +116,11 @@ def _classes(predictions: Predictions) -> Floats:
     return predictions.scores.classes
 
 
+def _constant(classes: Floats) -> bool:
+    """Whether all rows have the same scores, as a baseline's do."""
+    return bool((classes[0] == classes[-1]).all() and (classes == classes[0]).all())
+
+
 def _scores(classes: Floats, label: int) -> Floats:
     if classes.shape[1] == 2:
         return classes[:, label] - classes[:, 1 - label]
@@ -154,11 +159,12 @@ def _micro(truth: Codes, classes: Floats) -> tuple[float, Floats]:
     positives[1::2] = counts
     above = 1 - (np.cumsum(positives) - positives / 2) / rows
     negatives, as_negative = -positives, -above[2 * own + 1]
+    classes = classes[:1] if _constant(classes) else classes
     for block in np.array_split(classes, min(others, 1 + classes.size // 2**20), axis=1):
         scores = _rounded(block)
         step = steps.searchsorted(scores)
         slots = 2 * step + (steps.take(step, mode="clip") == scores)
-        negatives += np.bincount(slots.ravel(), minlength=len(negatives))
+        negatives += np.bincount(slots.ravel(), minlength=len(negatives)) * (rows // len(block))
         as_negative += above[slots].sum(axis=1)
     as_positive = ((np.cumsum(negatives) - negatives / 2) / (rows * others))[2 * own + 1]
     area = float(as_positive.mean())

@@ -60,6 +60,13 @@ def test_score_metrics_agree_with_scikit_learn(seed, classes, rows, votes):
     assert {name: score(name, truth, p, classes) for name in expected} == pytest.approx(expected)
 
 
+def test_a_baselines_constant_scores_agree_with_scikit_learn():
+    truth, p = np.arange(10) % 3, np.tile([0.4, 0.3, 0.3], (10, 1))
+    for name, average in (("roc_auc", "macro"), ("micro_roc_auc", "micro")):
+        expected = sk.roc_auc_score(np.eye(3)[truth], p, average=average)
+        assert score(name, truth, p, 3) == pytest.approx(expected)
+
+
 def test_long_rankings_agree_with_scikit_learn():
     rng = np.random.default_rng(0)
     truth = rng.integers(2, size=60_000)
