@@ -77,8 +77,12 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def trimmed(column: pl.Series) -> pl.Series:
-    """As text without padding."""
-    return as_text(column).to_frame().select(pl.first().str.strip_chars()).to_series()
+    """As text without padding. Trimming copies every string, so it is only done if needed."""
+    text, cell = as_text(column).to_frame().lazy(), pl.first()
+    padded = (cell.str.strip_chars().str.len_bytes() != cell.str.len_bytes()).any()
+    if text.select(padded).collect().item():
+        text = text.select(cell.str.strip_chars())
+    return text.collect().to_series()
 
 
 def from_frame(frame: Any) -> Table:
