@@ -13,7 +13,7 @@ from evalkit.finding import Finding
 from evalkit.plugin import Given
 from evalkit.plugin.pipeline import Plan
 
-_SCREENED_ROWS = 200
+_SCREENED = 100
 _ROWS = 50_000
 _LEFT_OF_CHANCE = 0.04
 """A give-away leaves at most this share of the errors that guessing would make."""
@@ -31,9 +31,14 @@ def giveaways(dataset: Dataset, units: Codes | None, plans: Sequence[Plan]) -> t
     if units is not None:  # Copies, and members of a group, would vouch for each other.
         rows = rows[np.sort(np.unique(units[rows], return_index=True)[1])]
     labels = dataset.labels[rows]
+    # The largest class gets only half of the screened rows, so that a rare class shows.
+    largest = labels == np.bincount(labels).argmax()
+    few = np.sort(
+        np.concatenate([np.flatnonzero(each)[:_SCREENED] for each in (largest, ~largest)])
+    )
     found = [
         (name, *counts)
-        for name in _suspects(table[rows[:_SCREENED_ROWS]], labels[:_SCREENED_ROWS])
+        for name in _suspects(table[rows[few]], labels[few])
         if (counts := _told(table[name].gather(rows), labels))
     ]
     if not found:

@@ -78,4 +78,6 @@ def _best(values: Floats, actual: np.ndarray, metric: Counting, positive: int) -
     best = np.lexsort((np.abs(sweep.thresholds), -np.nan_to_num(worth, nan=-np.inf)))[0]
     cut = float(sweep.thresholds[best])
     lower = float(values.max(where=values < cut, initial=-np.inf))
-    return (cut + lower) / 2 if np.isfinite([cut, lower]).all() else cut
+    if cut == np.inf:  # Certainty, as from a tree.
+        return max(0.0, lower + 1)
+    return cut if lower == -np.inf else (cut + lower) / 2

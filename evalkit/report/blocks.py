@@ -64,9 +64,7 @@ class Table:
         Words wrap and numbers never do; columns of numbers that are too many go to a next table.
         """
         words = list(range(self.labels))
-        reserved = sum(
-            min(widths[at], 3 * _LEAST_WORDS // max(1, len(words) - 1)) + 2 for at in words
-        )
+        reserved = sum(min(widths[at], 2 * _LEAST_WORDS) + 2 for at in words)
         parts, used = [[*words]], reserved
         for at in range(self.labels, len(widths)):
             if used + widths[at] > room and len(parts[-1]) > self.labels:

@@ -29,7 +29,7 @@ _SPELLED = {
     "`": r"\`{}",
     "−": "$-$",
     "×": r"$\times$",
-    "→": r"$\to$",
+    "∞": r"$\infty$",
     "–": r"\textendash{}",
     "—": r"\textemdash{}",
     "…": r"\ldots{}",
@@ -46,7 +46,7 @@ _ACCENTS = dict(
         strict=True,
     )
 )
-_SMALL, _TINY = 66, 100
+_SMALL, _TINY = 66, 88
 """How many characters fit across an article's text, in \\small and in \\scriptsize."""
 _ROWS = 40
 _FLOATS = 12
@@ -107,20 +107,21 @@ def _table(
     rows: Sequence[Sequence[str]],
 ) -> str:
     columns = [
-        "r" if at >= table.labels else "l" if width == needed[at] else f"p{{{0.45 * width:.1f}em}}"
+        "r" if at >= table.labels else "l" if width == needed[at] else f"p{{{0.48 * width:.1f}em}}"
         for at, width in enumerate(widths)
     ]
     small = sum(widths) + 2 * len(widths) <= _SMALL
+    end = r" \tabularnewline" if columns[-1].startswith("p") else r" \\"
     header, *body = (
         "    "
         + " & ".join(_cell(cell, kind) for cell, kind in zip(row, columns, strict=True))
-        + r" \\"
+        + end
         for row in (table.headers, *rows)
     )
     caption = " ".join(filter(None, [f"{title}.", table.note]))
     return "\n".join(
         [
-            r"\begin{table}[htbp]",
+            r"\begin{table}[!htbp]",
             r"  \centering" + (r"\small" if small else r"\scriptsize\setlength{\tabcolsep}{3pt}"),
             f"  \\caption[]{{{escaped(caption)}}}\\smallskip",
             f"  \\begin{{tabular}}{{{''.join(columns)}}}",
@@ -138,5 +139,5 @@ def _table(
 def _cell(words: str, kind: str) -> str:
     cell = escaped(words)
     if kind.startswith("p"):
-        cell = re.sub(r"(?=\+|\\_)", r"\\allowbreak{}", cell)
+        cell = r"\raggedright " + re.sub(r"(?=\+|\\_)", r"\\allowbreak{}", cell)
     return re.sub(r"^\(", "{(}", cell)  # After a rule, booktabs might take it for an option.

@@ -67,6 +67,9 @@ def metrics(result: Diagnosis, names: Names) -> Table:
         elif not isinstance(best, Estimate):
             lacking.setdefault(best.reason, []).append(name)
     note = " ".join(f"No {', '.join(each)} ({reason})." for reason, each in lacking.items())
+    if not {"precision", "recall", "f1"}.isdisjoint(row[0] for row in rows):
+        positive = result.run.rows.classes[result.run.positive]
+        note = f"Plain precision, recall and f1 are for {positive!r}. {note}".strip()
     if len(scored) == 1:
         return Table(
             "Metrics", ["Metric", "Method", "Value", "Interval"], rows, 2, note, plain=True

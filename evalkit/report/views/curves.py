@@ -143,7 +143,10 @@ def _cut(value: float, probabilistic: bool) -> list[str]:
     """As a probability, and on its own scale."""
     chance = float(probability(value))
     shown = "> 0.9999" if chance > 0.9999 else "< 0.0001" if chance < 0.0001 else f"{chance:.4f}"
-    return [shown if probabilistic else NOTHING, f"{value:z.2f}".replace("-", "−")]
+    return [
+        shown if probabilistic else NOTHING,
+        f"{value:z.2f}".replace("-", "−").replace("inf", "∞"),
+    ]
 
 
 def _suggested(result: Diagnosis, names: Names, positive: str) -> Table:

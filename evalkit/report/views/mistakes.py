@@ -42,9 +42,13 @@ def mistakes(result: Diagnosis, names: Names, extent: Extent) -> Iterator[Block]
     listed = [*columns.items(), *answers[: 4 if extent.page else 2]]
     note = f"Up to {most} of each kind; --save-errors writes all. Rows count from 0."
     if found.margin is not None:
-        margins = [NOTHING if np.isnan(m) else f"{m:.1f}" for m in found.margin[shown]]
+        margins = [
+            NOTHING if np.isnan(m) else f"{m:.1f}".replace("inf", "∞") for m in found.margin[shown]
+        ]
         listed.append(("Margin", margins))
         note += " Margin: how far the best system that is wrong scored its answer above the label."
+    for column in rows.columns.get_columns() if extent.page else ():
+        listed.append((column.name, [_cut(each or "", _SNIPPET) for each in column.gather(taken)]))
     if rows.text is not None:
         room = _PASSAGE if extent.page else _SNIPPET
         listed.append(("Text", [_cut(each, room) for each in rows.text.gather(taken)]))
