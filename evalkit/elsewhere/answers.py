@@ -1,6 +1,5 @@
 """Matches what a system answered to the classes. Whatever is not a class is wrong."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -12,9 +11,12 @@ from evalkit.dataset import NO_CLASS, Codes
 from evalkit.elsewhere.cells import enumerated
 from evalkit.finding import Finding
 from evalkit.readers import labels
+from evalkit.readers.objects import trimmed
 
 _TRUTH_VALUES = {"false": "0", "true": "1"}
 _SHOWN_CHARACTERS = 40
+_SPARE_CHARACTERS = 24
+"""Enough for `1` as `numpy.savetxt` writes it."""
 
 
 def match(spellings: Sequence[str], classes: Sequence[str]) -> Codes:
@@ -35,8 +37,8 @@ def match(spellings: Sequence[str], classes: Sequence[str]) -> Codes:
 @dataclass(frozen=True)
 class Answers:
     codes: Codes
-    invalid: Counter[str]
-    """How often each answer that is not a class was given."""
+    invalid: pl.DataFrame
+    """Each `answer` that is not a class, and how many `times` it was given."""
     respelled: dict[str, str]
     """The answers that were read as a class whose name they are not quite."""
 
@@ -44,31 +46,34 @@ class Answers:
     def of(cls, column: pl.Series, classes: Sequence[str]) -> Self:
         column = enumerated(column)
         assert isinstance(column.dtype, pl.Enum)
-        distinct = column.dtype.categories
-        spellings = [*(each.strip() for each in distinct), ""]
-        index = column.to_physical().cast(pl.Int32).fill_null(len(distinct)).to_numpy()
-        counts = np.bincount(index, minlength=len(spellings)).tolist()
-        codes = match(spellings, classes)
-        invalid: Counter[str] = Counter()
-        respelled = {}
-        for spelling, code, count in zip(spellings, codes.tolist(), counts, strict=True):
-            if count and code == NO_CLASS:
-                invalid[spelling] += count
-            elif count and spelling != classes[code] and not labels.NUMBER.fullmatch(spelling):
-                respelled[spelling] = classes[code]
-        return cls(codes[index], invalid, dict(sorted(respelled.items())))
+        spellings = trimmed(column.dtype.categories).extend_constant("", 1)
+        index = column.to_physical().cast(pl.Int32).fill_null(len(spellings) - 1).to_numpy()
+        times = np.bincount(index, minlength=len(spellings))
+        # A model may write a new sentence on every row, and those need no closer look.
+        short = spellings.str.len_chars() <= max(map(len, classes)) + _SPARE_CHARACTERS
+        near = short.to_numpy() & (times > 0)
+        codes = np.full(len(spellings), NO_CLASS, np.int32)
+        codes[near] = match(spellings.filter(near).to_list(), classes)
+        valid = codes != NO_CLASS
+        invalid = pl.DataFrame({"answer": spellings, "times": times}).filter(~valid & (times > 0))
+        respelled = {
+            answer: classes[code]
+            for answer, code in sorted(zip(spellings.filter(valid), codes[valid], strict=True))
+            if answer != classes[code] and not labels.NUMBER.fullmatch(answer)
+        }
+        return cls(codes[index], invalid.group_by("answer").sum(), respelled)
 
     @property
     def valid_share(self) -> float:
-        return 1 - self.invalid.total() / len(self.codes)
+        return float(np.mean(self.codes != NO_CLASS))
 
     def examples(self) -> str:
-        commonest = sorted(self.invalid.items(), key=lambda item: (-item[1], item[0]))[:3]
-        return ", ".join(f"{_shown(answer)} ({count:,})" for answer, count in commonest)
+        commonest = self.invalid.sort(-pl.col("times"), "answer").head(3).rows()
+        return ", ".join(f"{_shown(answer)} ({times:,})" for answer, times in commonest)
 
     def findings(self, system: str) -> list[Finding]:
         found = []
-        if count := self.invalid.total():
+        if count := int(np.count_nonzero(self.codes == NO_CLASS)):
             rate = count / len(self.codes)
             found.append(
                 Finding(

@@ -17,7 +17,7 @@ _PREDICTIONS = (
     {"predicted", "pred", "preds", "y_pred", "y_hat", "yhat", "predicted_label", "pred_label"}
     | {"predicted_class", "pred_class"},
 )
-_PROBABILITY = re.compile(r"(?:p|prob|proba|probability)_(.+)", re.IGNORECASE | re.DOTALL)
+_PROBABILITY = re.compile(r"(?:p|prob|proba|probability)[_ ](.+)", re.IGNORECASE | re.DOTALL)
 _FEW_ROWS = 20
 
 

@@ -40,8 +40,9 @@ class Joined:
 
 
 def gather(column: pl.Series, lines: Codes) -> pl.Series:
+    """Null where the line is `ABSENT`. From one chunk, strings are gathered without a copy."""
     at = pl.Series(lines)
-    return column.gather(at if lines.min(initial=0) >= 0 else at.set(at == ABSENT, None))
+    return column.rechunk().gather(at if lines.min(initial=0) >= 0 else at.set(at == ABSENT, None))
 
 
 def join(truth: Sheet | None, predictions: Sequence[Sheet]) -> list[Joined]:

@@ -164,7 +164,13 @@ def _unguarded(table: Table) -> Table:
 
 
 def _ids(table: Table, column: str) -> Ids:
-    ids = objects.trimmed(table.frame[column])
+    ids = objects.as_text(table.frame[column])
+    # Trimming copies every id, so the whole column is trimmed only if some part needs it.
+    if any(
+        (objects.trimmed(part[:, 0]) != part[:, 0]).any()
+        for part in ids.to_frame().iter_slices(2**18)
+    ):
+        ids = objects.trimmed(ids)
     if (empty := (ids == "").fill_null(True)).any():
         raise InputError(
             f"{table.place(empty.arg_max() or 0)}: the row has no id; {empty.sum():,} in all have "

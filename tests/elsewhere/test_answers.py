@@ -41,7 +41,7 @@ def test_an_answer_outside_the_classes_is_wrong_and_not_a_class():
     ("truth", "said"),
     [
         (["spam", "ham"], ["Spam.", " HAM"]),
-        ([1, 0], ["1.0", "0.000e+00"]),
+        ([1, -1], ["1.0", f"{-1:.18e}"]),
         ([1, 0], [True, False]),
         ([True, False], [1.0, 0.0]),
         (["NA", "None"], ["NA", "None"]),
@@ -77,7 +77,7 @@ def test_identical_perfect_and_hopeless_systems(metric):
     "frame",
     [
         SHARES[:, ::-1],
-        SHARES.rename(str.upper),
+        SHARES.rename(lambda name: name.replace("_", " ").title()),
         SHARES.rename(lambda name: name[2:])[:, ::-1],
         SHARES.select(pl.all().cast(pl.String).str.replace(".", ",", literal=True)),
     ],

@@ -24,6 +24,7 @@ A, B = (of(DATA, name, "id", "label") for name in "ab")
 BIRDS = (DATA["label"] == "bird").sum()
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.tuples(*[st.integers(0, 999)] * 3), st.booleans(), st.sampled_from([None, "bootstrap"]))
 def test_shuffling_a_file_changes_nothing(seeds, apart, test):
