@@ -51,8 +51,12 @@ class Running(Parameters):
     jobs: int | None = param(
         None, "Cores to use; all by default. Results never depend on it.", at_least=1, metavar="N"
     )
-    cluster: Any = param(None, "Fit on the Dask cluster with this scheduler.", metavar="ADDRESS")
     plugin: tuple[str, ...] = param((), "A Python file of your own components.", metavar="FILE")
+
+
+@dataclass(frozen=True)
+class Spreading(Parameters):
+    cluster: Any = param(None, "Fit on the Dask cluster with this scheduler.", metavar="ADDRESS")
 
 
 @dataclass(frozen=True)
@@ -156,10 +160,10 @@ class Config(Parameters):
 
 
 _CONCLUDING = (Slicing, Saving, Showing, Config)
-COMPARE = (Reading, Splitting, Scoring, Judging, Running, Training, *_CONCLUDING)
+COMPARE = (Reading, Splitting, Scoring, Judging, Running, Spreading, Training, *_CONCLUDING)
 COMPARE_PREDICTIONS = (Reading, Elsewhere, Scoring, Judging, Running, *_CONCLUDING)
-CURVE = (Growing, Reading, Splitting, Scoring, Running, Showing, Config)
-TRANSFER = (Transferring, Reading, Scoring, Running, Showing, Config)
+CURVE = (Growing, Reading, Splitting, Scoring, Running, Spreading, Showing, Config)
+TRANSFER = (Transferring, Reading, Scoring, Running, Spreading, Showing, Config)
 PREDICT = (Predicting, Reading, Scoring, Running, Config)
 REPORT = (Scoring, Judging, *_CONCLUDING)
 RANK = (Ranking, Scoring, Showing, Config)

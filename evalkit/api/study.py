@@ -80,7 +80,9 @@ class Study:
         task = Task(dataset.classes, running.seed, positive, directives=directives)
         for each in plans:
             _check(each, task, metric)
-        settings = Settings(task, Tuning(metric, Stratified()), cores(options), running.cluster)
+        settings = Settings(
+            task, Tuning(metric, Stratified()), cores(options), options.get("cluster")
+        )
         sliced = options.get("slice", ())
         rows = rows_of(_with_columns(dataset, [*columns, *apart, *sliced]))
         return cls(dataset, rows, plans, baselines, splitter, metric, metrics, settings)

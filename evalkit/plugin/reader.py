@@ -96,7 +96,7 @@ def _is_binary(data: bytes) -> bool:
 
 
 def _is_utf8(data: bytes) -> bool:
-    """In pieces, since a large file held as one `str` takes up to four times its size."""
+    """Valid UTF-8 is not put to charset-normalizer, which can take its symbols for cp1252."""
     pieces = (data[at : at + HEAD_BYTES] for at in range(0, len(data), HEAD_BYTES))
     try:
         return not _is_binary(data) and all(codecs.iterdecode(pieces, "utf-8"))

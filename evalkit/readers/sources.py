@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -85,8 +86,19 @@ def _choose(file: File, reading: Reading, registry: Registry) -> Reader:
         name = {"jsonl": "json", "xlsx": "excel"}.get(reading.reader, reading.reader)
         return cast(Reader, registry.find(name, "reader").component())
     offers = (registry.builtins, registry.third_party)
-    readers = (entry.component() for offered in offers for entry in offered("reader"))
-    return next((reader for reader in readers if reader.claims(file)), Csv())
+    readers = (entry.component for offered in offers for entry in offered("reader"))
+    return cast(Reader, next((each for each in readers if _claims(each, file)), Csv)())
+
+
+def _claims(reader: type[Reader], file: File) -> bool:
+    """A reader that cannot even look at a file must not keep the others from it."""
+    try:
+        return reader().claims(file)
+    except EvalkitError:
+        raise
+    except (Exception, SystemExit) as error:
+        warnings.warn(f"The reader {reader.name} was passed over: {error!r}", stacklevel=2)
+        return False
 
 
 def _example(name: str) -> Table:

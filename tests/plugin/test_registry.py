@@ -171,3 +171,23 @@ def test_the_tutorial_shows_the_starter_plugin_as_it_is():
     )
     for path in [starter / "pyproject.toml", *starter.glob("evalkit_starter/*.py")]:
         assert path.read_text("utf-8") in page
+
+
+def test_a_reader_that_fails_to_look_at_a_file_is_passed_over(install, tmp_path):
+    source = """
+from evalkit.plugin import Reader, hookimpl
+
+class Nosy(Reader):
+    def claims(self, file):
+        return 1 / 0
+
+@hookimpl
+def evalkit_readers():
+    return [Nosy]
+"""
+    install("nosy", source)
+    (path := tmp_path / "rows.dat").write_text(
+        "label,text\n" + "".join(f"{i % 2},word {i}\n" for i in range(20))
+    )
+    done = cli("compare", path, "nb")
+    assert (done.exit_code, "nosy was passed over" in done.stderr) == (0, True)
