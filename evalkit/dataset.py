@@ -79,6 +79,8 @@ class Dataset:
     test_start: int | None = None
     """With a given test set: its rows follow the training rows, from this one on."""
     findings: tuple[Finding, ...] = ()
+    verbatim: pl.Series | None = None
+    """The text as in the file, before `inputs.text` lost its padding."""
 
     def __len__(self) -> int:
         return len(self.labels)

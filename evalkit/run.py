@@ -25,6 +25,7 @@ class Rows:
     ids: pl.Series | None = None
     groups: pl.Series | None = None
     text: pl.Series | None = None
+    """As in the file. Pipelines get it, and copies are found, with its padding trimmed."""
     columns: pl.DataFrame = field(default_factory=pl.DataFrame)
     copies: Codes | None = None
     """Rows with the same input share a number. None when all rows differ."""

@@ -1,12 +1,11 @@
 """Compare pipelines on the same splits."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from evalkit import analysis
 from evalkit.api import provenance
-from evalkit.api.conclude import check_names, check_outputs, conclude, out_folder
+from evalkit.api.conclude import check_names, check_outputs, conclude, out_folder, stamped
 from evalkit.api.keywords import gathered
 from evalkit.api.study import BASELINES, Study
 from evalkit.harness import Resuming
@@ -34,19 +33,7 @@ def compare(data: Any = None, pipelines: Any = None, **options: Any) -> Report:
         data_hash = provenance.data_hash(study.rows, study.dataset.inputs) if folder else None
         resuming = Resuming(folder.work, data_hash) if folder and data_hash else None
         run = study.run(folds, train_scores=pick(Training, chosen).train_scores, resuming=resuming)
-        made = replace(
-            run.provenance,
-            command=_command(chosen),
-            versions=provenance.versions(study.modules),
-            data_hash=data_hash,
+        run = replace(run, provenance=replace(run.provenance, data_hash=data_hash))
+        return conclude(
+            stamped(run, "compare", chosen, study.modules), study.metrics, chosen, folder
         )
-        return conclude(replace(run, provenance=made), study.metrics, chosen, folder)
-
-
-def _command(chosen: Mapping[str, Any]) -> str | None:
-    options = dict(chosen)
-    data, pipelines = options.pop("data"), options.pop("pipelines", [])
-    if isinstance(pipelines, Mapping):
-        pipelines = [f"{k}={v}" if isinstance(v, str) else v for k, v in pipelines.items()]
-    listed = pipelines if isinstance(pipelines, list | tuple) else [pipelines]
-    return provenance.command("compare", [data, *listed], options)

@@ -28,7 +28,8 @@ def curve(data: Any = None, pipelines: Any = None, **options: Any) -> Report:
     study = replace(Study.of(chosen), baselines=())
     splits = study.folds()
     folds = nested_folds(splits, study.rows, sizes, study.settings.task.seed)
-    run = stamped(study.run(folds, train_scores=True), "curve", chosen, study.modules)
+    keep = "labels" if study.metric.needs == "labels" else None
+    run = stamped(study.run(folds, train_scores=True, keep=keep), "curve", chosen, study.modules)
     points = len(folds) // len(splits)
     return published(LearningCurves.of(run, points, study.metric, pick(Scoring, chosen)), chosen)
 

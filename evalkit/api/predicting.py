@@ -51,7 +51,7 @@ def predict(data: Any = None, pipeline: Any = None, **options: Any) -> pl.DataFr
 
 
 def _fitted(study: Study) -> System:
-    run = study.run(study.folds(), all_scores=True)
+    run = study.run(study.folds(), keep="scores")
     [system] = run.systems
     if system.error:
         raise ComponentError(system.error)
@@ -81,7 +81,9 @@ def _passages(study: Study) -> Predictions:
         if dataset.groups is None
         else dataset.groups[:start].extend_constant("", len(words.vocabulary))
     )
-    by_word = replace(dataset, inputs=Inputs(len(text), text), labels=labels, groups=groups)
+    by_word = replace(
+        dataset, inputs=Inputs(len(text), text), labels=labels, groups=groups, verbatim=None
+    )
     system = _fitted(replace(study, dataset=by_word, rows=rows_of(by_word)))
     scores = system.tested[0].scores
     assert scores is not None

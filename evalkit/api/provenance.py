@@ -64,8 +64,8 @@ def command(name: str, arguments: list[Any], options: Mapping[str, Any]) -> str 
 def data_hash(rows: Rows, inputs: Inputs | None = None) -> str:
     """SHA-256 of the rows as they were understood, so the same in any file format."""
     digest = hashlib.sha256(repr(rows.classes).encode())
-    arrays = [rows.labels]
-    frames = [each.to_frame("") for each in (rows.text, rows.groups) if each is not None]
+    arrays, text = [rows.labels], inputs.text if inputs else rows.text
+    frames = [each.to_frame("") for each in (text, rows.groups) if each is not None]
     if inputs and inputs.table is not None:
         frames.append(inputs.table)
     if inputs and (x := inputs.matrix) is not None:

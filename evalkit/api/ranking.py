@@ -11,6 +11,7 @@ from evalkit import analysis, readers, store
 from evalkit.analysis.design import Design
 from evalkit.analysis.inference import estimate
 from evalkit.api import catalogue
+from evalkit.api.conclude import check_outputs, published
 from evalkit.api.keywords import gathered
 from evalkit.api.positive import positive_class
 from evalkit.api.reopening import built_in_metric
@@ -21,7 +22,7 @@ from evalkit.errors import InputError, UsageError, listing
 from evalkit.finding import Finding
 from evalkit.metrics import BUILT_IN
 from evalkit.metrics.measurement import Undefined
-from evalkit.options import RANK, Reading, Scoring, Showing, pick
+from evalkit.options import RANK, Reading, Scoring, pick
 from evalkit.readers.names import key
 from evalkit.readers.objects import is_frame
 from evalkit.report import Report
@@ -41,6 +42,7 @@ def rank(files: Any = None, **options: Any) -> Report:
     >>> report = rank(pl.DataFrame({"dataset": ["x", "y"], "a": [0.9, 0.8], "b": [0.7, 0.8]}))
     """
     chosen = gathered(options, RANK, files=files)
+    check_outputs(chosen)
     scoring, sources = pick(Scoring, chosen), naming.labelled(chosen.get("files"))
     if not sources:
         raise UsageError("Give a table of scores, or several saved runs.")
@@ -60,7 +62,7 @@ def rank(files: Any = None, **options: Any) -> Report:
     findings = (*(f for board in boards for f in board.findings), *_same_data(by_data))
     method = f"by {measure}; " * bool(measure) + ranking.method
     ranking = replace(ranking, method=method, findings=findings + ranking.findings)
-    return Report(ranking, pick(Showing, chosen))
+    return published(ranking, chosen)
 
 
 def _tabular(source: Any) -> Any:

@@ -75,12 +75,23 @@ class Checks:
         share, verb = self._of_tested(len(leaked)), "have" if len(leaked) > 1 else "has"
         scores = self._scores("on those and on the rest", leaked, self._without(leaked))
         if self._certainly_copies:
-            return Finding("copies_in_training", f"{share} {verb} a copy in training.{scores}")
+            message = f"{share} {verb} a copy in training{self._exactly(len(leaked))}.{scores}"
+            return Finding("copies_in_training", message)
         return Finding(
             "repeated_rows",
             f"{share} {verb} the same features as a training row. No column is continuous, so "
             f"that may be chance; if they are copies, remove them.{scores}",
         )
+
+    def _exactly(self, leaked: int) -> str:
+        """Someone who checks the file by hand finds only the copies that are padded alike."""
+        rows = self.pool.run.rows
+        if rows.text is None:
+            return ""
+        keys = np.zeros(len(rows), np.int32)
+        keys[self._copy_rows] = rows.text.gather(self._copy_rows).rank("dense")
+        exact = np.count_nonzero(self.pool.in_training(keys, np.arange(keys.max() + 1) > 0)[1])
+        return f" ({exact:,} exactly, the others but for padding)" if exact < leaked else ""
 
     def _conflicts(self) -> Finding | None:
         rows = self.pool.run.rows

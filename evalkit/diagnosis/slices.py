@@ -36,7 +36,8 @@ def check_columns(rows: Rows, names: Sequence[str]) -> None:
 
 def divisions(rows: Rows, names: Sequence[str]) -> Iterator[Division]:
     if rows.text is not None:
-        yield _quartiles("text length", rows.text.str.len_chars().to_numpy().astype(np.float64))
+        lengths = rows.text.str.strip_chars().str.len_chars()
+        yield _quartiles("text length", lengths.to_numpy().astype(np.float64))
     for name in dict.fromkeys(names):
         column = _column(rows, name).str.strip_chars().replace("", None)
         numbers = column.cast(pl.Float64, strict=False)

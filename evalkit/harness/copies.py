@@ -25,7 +25,7 @@ def rows_of(dataset: Dataset) -> Rows:
         dataset.positions,
         dataset.ids,
         dataset.groups,
-        inputs.text,
+        inputs.text if dataset.verbatim is None else dataset.verbatim,
         dataset.columns,
         copies,
         _merged(copies if certain else None, groups),

@@ -43,8 +43,8 @@ class Settings:
     cluster: Any = None
     """A Dask scheduler's address, or a client."""
     train_scores: bool = False
-    all_scores: bool = False
-    """Keep every class's scores, whatever memory they take."""
+    keep: Keep | None = None
+    """By default every class's scores, while they fit the memory budget."""
     resuming: Resuming | None = None
     progress: Callable[[int], None] = lambda fits: None
     """Told of each batch of fits that is done."""
@@ -140,7 +140,7 @@ class _Experiment:
 
         def keep(rows: int) -> Keep:
             fits = rows * len(self.rows.classes) * 8 <= limits.SCORE_BYTES
-            return "scores" if fits or self.settings.all_scores else "summary"
+            return self.settings.keep or ("scores" if fits else "summary")
 
         tested = sum(len(fold.test) for fold in self.folds)
         trained = sum(fold.train_size for fold in self.folds if fold.repeat == 0)

@@ -1,71 +1,72 @@
 """Counts runs of neighbouring tokens with one sort for each length."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy import sparse
 
-from evalkit.dataset import Codes, Matrix
-from evalkit.plugin.features import Features, Index
-from evalkit.plugin.tokens import Tokens, ones
+from evalkit.dataset import Codes
+from evalkit.plugin.counting import NOTHING, counted
+from evalkit.plugin.features import Features, Index, joined
+from evalkit.plugin.tokens import Tokens
 
 
 def ngrams(tokens: Tokens, shortest: int, longest: int, joint: str = " ") -> Features:
     """Each row's counts of the n-grams that occur anywhere, by length and then alphabetically."""
-    parts = [
-        Features(counts, spelling.names)
-        for length, (counts, spelling) in enumerate(_counts(tokens, longest, joint), 1)
-        if length >= shortest
-    ]
-    return Features.side_by_side(parts)
+    spellings, starts = [_Spelling(tokens.vocabulary, joint)], [tokens.ids]
+    if longest == 1:
+        return Features(tokens.counts, spellings[0].names)
+    for _ in range(1, longest):
+        spelling, numbers = _longer(tokens, spellings[-1], starts[-1])
+        spellings.append(spelling)
+        starts.append(numbers)
+    del spellings[: shortest - 1], starts[: shortest - 1]
+    widths = list(map(len, spellings))
+    return Features(
+        counted(starts, widths, tokens.offsets), joined([s.names for s in spellings], widths)
+    )
 
 
 @dataclass(frozen=True)
 class _Spelling:
-    """An n-gram's key is `start * len(vocabulary) + last`: a shorter n-gram, then a token."""
+    """An n-gram's key is `first * len(shorter) + rest`: a token, then a shorter n-gram."""
 
     vocabulary: pl.Series
     joint: str
     keys: NDArray[np.uint64] | None = None
     shorter: "_Spelling | None" = None
 
+    def __len__(self) -> int:
+        return len(self.vocabulary if self.keys is None else self.keys)
+
     def spell(self, columns: Index) -> pl.Series:
         if self.keys is None or self.shorter is None:
             return self.vocabulary.gather(columns)
-        start, last = np.divmod(self.keys[columns].astype(np.int64), len(self.vocabulary) or 1)
-        return self.shorter.spell(start) + self.joint + self.vocabulary.gather(last)
+        first, rest = np.divmod(self.keys[columns].astype(np.int64), len(self.shorter) or 1)
+        return self.vocabulary.gather(first) + self.joint + self.shorter.spell(rest)
 
     def names(self, columns: Index) -> list[str]:
         return self.spell(columns).to_list()
 
 
-def _counts(tokens: Tokens, longest: int, joint: str) -> Iterator[tuple[Matrix, _Spelling]]:
-    spelling = _Spelling(tokens.vocabulary, joint)
-    yield tokens.counts, spelling
-    if longest == 1:
-        return
-    rows = np.repeat(np.arange(len(tokens), dtype=np.int32), np.diff(tokens.offsets))
-    starts = tokens.ids  # The number of the shorter n-gram that starts at each place.
-    for reach in range(1, longest):
-        whole = rows[reach:] == rows[:-reach]
-        keys = starts[: len(whole)][whole].astype(np.uint64)
-        keys *= np.uint64(len(tokens.vocabulary))
-        keys += tokens.ids[reach:][whole].view(np.uint32)
-        order = _sort(keys)
-        is_first = np.ones(len(keys) + 1, bool)
-        np.not_equal(keys[1:], keys[:-1], out=is_first[1:-1])
-        offsets = np.flatnonzero(is_first)
-        spelling = _Spelling(tokens.vocabulary, joint, keys[offsets[:-1]], spelling)
-        del keys
-        counts = ones(sparse.csc_array, rows[reach:][whole][order], offsets, len(tokens)).tocsr()
-        counts.sum_duplicates()
-        yield counts, spelling
-        if reach + 1 < longest:
-            starts = np.empty(len(whole), np.int32)
-            starts[np.flatnonzero(whole)[order]] = np.cumsum(is_first[:-1], dtype=np.int32) - 1
+def _longer(tokens: Tokens, shorter: _Spelling, starts: Codes) -> tuple[_Spelling, Codes]:
+    """From the n-gram that starts at each place, the one that is a token longer."""
+    unfinished = np.uint64(len(tokens.vocabulary) * len(shorter))
+    keys = np.multiply(tokens.ids, len(shorter), dtype=np.int64)
+    keys[:-1] += starts[1:]
+    keys[:-1][starts[1:] == NOTHING] = unfinished
+    keys[tokens.offsets[tokens.offsets > 0] - 1] = unfinished
+    order = _sort(ordered := keys.view(np.uint64))
+    whole = int(np.searchsorted(ordered, unfinished))
+    is_first = np.ones(whole, bool)
+    np.not_equal(ordered[1:whole], ordered[:whole][:-1], out=is_first[1:])
+    spelling = _Spelling(tokens.vocabulary, shorter.joint, ordered[:whole][is_first], shorter)
+    del keys, ordered
+    is_first[:1] = False
+    numbers = np.full(len(order), NOTHING, np.int32)
+    numbers[order[:whole]] = np.cumsum(is_first, dtype=np.int32)
+    return spelling, numbers
 
 
 def _sort(keys: NDArray[np.uint64]) -> Codes:

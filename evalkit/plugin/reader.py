@@ -51,11 +51,12 @@ class File:
         whole = lines[:-1] if len(self.utf8) > HEAD_BYTES and len(lines) > 1 else lines
         return [line.strip(" ") for line in whole if line.strip()]
 
-    def lines(self) -> pl.DataFrame:
-        """The lines that are not blank: each one's `number`, from 1, and trimmed `line`."""
+    def lines(self, *, trim: bool = True) -> pl.DataFrame:
+        """The lines that are not blank: each one's `number`, from 1, and the `line`."""
         self.check_lines()
         numbered = pl.read_lines(self.utf8, row_index_name="number", row_index_offset=1)
-        return numbered.with_columns(pl.col("line").str.strip_chars()).filter(pl.col("line") != "")
+        trimmed = numbered["line"].str.strip_chars()
+        return (numbered.with_columns(trimmed) if trim else numbered).filter(trimmed != "")
 
     def check_lines(self) -> None:
         """Refuse a line that is longer than a row may be."""

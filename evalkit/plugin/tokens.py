@@ -8,9 +8,9 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy import sparse
 
 from evalkit.dataset import Codes, Matrix
+from evalkit.plugin.counting import counted
 
 T = TypeVar("T")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -69,9 +69,7 @@ class Tokens:
     @cached_property
     def counts(self) -> Matrix:
         """Rows by vocabulary: how often each token occurs in each row."""
-        counts = ones(sparse.csr_array, self.ids.copy(), self.offsets, len(self.vocabulary))
-        counts.sum_duplicates()
-        return counts
+        return counted([self.ids], [len(self.vocabulary)], self.offsets)
 
     def replace(self, replacements: Self) -> Self:
         """Put row i of `replacements`, which may be empty, wherever token i occurs."""
@@ -87,14 +85,6 @@ class Tokens:
     def to_lists(self) -> list[list[str]]:
         words = self.vocabulary.gather(self.ids).to_list()
         return [words[a:b] for a, b in zip(self.offsets, self.offsets[1:], strict=False)]
-
-
-def ones(layout: Any, indices: Codes, offsets: NDArray[Any], width: int) -> Matrix:
-    """A compressed sparse matrix of ones, with the narrow indices that scikit-learn asks for."""
-    shape = (len(offsets) - 1, width)
-    offsets = offsets.astype(np.int32 if len(indices) < 2**31 else np.int64)
-    data = np.ones(len(indices), np.int32)
-    return layout((data, indices, offsets), shape if layout is sparse.csr_array else shape[::-1])
 
 
 def _offsets(lengths: NDArray[Any]) -> NDArray[np.int64]:

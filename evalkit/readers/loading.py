@@ -68,6 +68,7 @@ def load(
         ids=_names(rows, roles.id, reading.id, "id"),
         groups=_names(rows, roles.group, reading.group, "group"),
         columns=columns,
+        verbatim=objects.as_text(columns[roles.text]).fill_null("") if roles.text else None,
         test_start=int(keep[: len(first)].sum()) if len(parts) > 1 else None,
         findings=tuple(findings),
     )

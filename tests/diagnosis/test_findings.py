@@ -171,14 +171,10 @@ def test_imbalance_that_makes_accuracy_misleading():
 @pytest.mark.slow
 def test_real_copies(data):
     path, options = data / "reviews/all_sentiment_shuffled.txt", {"split": "round-robin"}
-    lines = path.read_text("utf-8").split("\n")[:5000]
-    _, labels, _, texts = zip(*(line.split(" ", 3) for line in lines), strict=True)
-    exact = findings(frame([f"{each}$" for each in texts], labels), **options)
-    assert exact["copies_in_training"].startswith("236 of the 5,000")
-    # Reading trims each text, and two more differ only in a space at the end.
     columns = ["topic", "label", "id", "text"]
     found = findings(path, "lowercase+whitespace+nb", columns=columns, **options)
     assert found["copies_in_training"].startswith("238 of the 5,000")
+    assert "(236 exactly, the others but for padding)" in found["copies_in_training"]
     assert "95.8% and 78.9%" in found["copies_in_training"]
 
 

@@ -34,10 +34,7 @@ def test_shuffling_a_file_changes_nothing(seeds, apart, test):
         names = ["y.csv", "a.csv", "b.csv"]
         truth, *files = map(write, names, map(order, frames, seeds))
         options = {"metric": "macro_f1", "significance": test, "group": "team"}
-        data = judged(truth if apart else None, files, **options)
-        # These point at lines of the first file, so they must move with the lines.
-        lines = data["errors"].pop("likely_label_errors")
-        return data, pl.read_csv(truth if apart else files[0])["id"].gather(lines).to_list()
+        return judged(truth if apart else None, files, **options)
 
     assert report(shuffled) == report(lambda frame, _: frame)
 

@@ -45,7 +45,8 @@ class Spaces(Reader):
         )
 
     def read(self, file: File, reading: Reading) -> Table:
-        numbers, rest = file.lines()
+        numbers, whole = file.lines(trim=False)
+        rest = whole.str.strip_chars()
         width = len(reading.columns) or len(rest[0].split())
         header.check_width(width, file.name)
         cells = _split(rest.str.replace_many({"\t": " ", "\xa0": " "}), width)
@@ -56,6 +57,7 @@ class Spaces(Reader):
             fields = fields + spaced
         elif spaced.any():
             fields = np.where(fields == width - 1, width, fields)  # An empty text is a text.
+            cells = cells.with_columns(last + whole.str.strip_chars_start().str.strip_prefix(rest))
         return header.tabulate(file, cells, numbers.to_numpy(), reading, fields)
 
 

@@ -50,7 +50,7 @@ def _slice(each: Slice) -> dict[str, Any]:
 def _errors(result: Diagnosis) -> dict[str, Any] | None:
     if (found := result.mistakes) is None:
         return None
-    everyone, change = found.by_all, None
+    rows, everyone, change = result.run.rows, found.by_all, None
     if len(result.leaders) == 2:
         old, new = result.leaders
         fixed, broken = found.count("fixed"), found.count("broken")
@@ -60,7 +60,9 @@ def _errors(result: Diagnosis) -> dict[str, Any] | None:
         "by_any": len(found),
         "by_all": everyone.sum(),
         "change": change,
-        "likely_label_errors": result.run.rows.positions[doubted],
+        "likely_label_errors": rows.positions[doubted]
+        if rows.ids is None
+        else rows.ids.gather(doubted).to_list(),
     }
 
 
