@@ -17,6 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+import evalkit
 from evalkit import limits, readers
 from evalkit.errors import EvalkitError, InputError, LimitError
 from evalkit.options import Reading
@@ -24,6 +25,7 @@ from evalkit.plugin.hookspecs import hookimpl
 from evalkit.plugin.reader import File, Reader, Table
 from evalkit.plugin.registry import Registry
 from evalkit.readers import formats, packing
+from tests import experiments
 
 TEXTS = [("+1", "a café, très bon"), ("+1", "it's 5 out of 5"), ("007", 'say "no" to it')]
 NUMBERS = [("a", 1.5, 0.0, -2.0), ("b", 0.0, 1.25e-12, 3.0), ("a", 1 / 3, 4.0, 0.0)]
@@ -106,6 +108,68 @@ def test_every_format_gives_the_same_rows_whatever_its_name(load, write, rows, f
     for name, content in files.items():
         for file in (write(content, name), write(content, "nameless")):
             assert rows(load(file)) == expected, name
+
+
+def test_a_wide_table_keeps_the_order_of_its_columns(load, write, rows):
+    data = [(label, *(np.arange(40) + n / 2).tolist()) for n, label in enumerate("aba")]
+    for name, content in tabular(data, ["label", *(f"c{n}" for n in range(40))]).items():
+        assert rows(load(write(content, name))) == data, name
+
+
+def test_columns_that_pandas_wrote_are_matched_by_index(load, write, rows):
+    content = {"label": {"7": "a", "3": "b"}, "text": {"3": "three", "7": "seven"}}
+    assert rows(load(write(json.dumps(content), "a.json"))) == [("a", "seven"), ("b", "three")]
+
+
+def reported(data, pipeline):
+    """All that a report says but its times, and what it calls the file and its columns."""
+    report = experiments.timeless(evalkit.compare(data, pipeline, folds=3).to_dict())
+    assert report["systems"][0]["error"] is None
+    return {key: value for key, value in report.items() if key != "source"}
+
+
+def test_every_form_of_a_text_data_set_gives_the_same_report(write):
+    x, y = experiments.texts(45)
+    data = sorted(zip(y, x, strict=True))  # As a folder, or a file per class, must have it.
+    files = tabular(data, ["label", "text"]) | {
+        "a.arff": arff(data, label="{c000,c001,c002}", text="string"),
+        "a.train": lines(data, "__label__{} {}".format),
+        "a.v1": lines(data, "#{} {}".format),
+    }
+    forms = [write(content, name) for name, content in files.items()]
+    per_class = {k: lines([row[1:] for row in data if row[0] == k], str) for k in sorted(set(y))}
+    forms.append(",".join(f"{k}={write(content, k)}" for k, content in per_class.items()))
+    frame = pl.DataFrame(data, ["label", "text"], orient="row")
+    expected = reported((frame["text"].to_list(), frame["label"].to_list()), "nb")
+    for form in (*forms, frame):
+        assert reported(form, "nb") == expected, form
+
+    for number, (label, text) in enumerate(data):
+        write(text, f"corpus/{label}/{number:02}")
+    ids = [f"{label}/{number:02}" for number, (label, _) in enumerate(data)]
+    assert reported("corpus", "nb") == reported(frame.with_columns(id=pl.Series(ids)), "nb")
+
+
+def test_every_form_of_a_numeric_data_set_gives_the_same_report(write):
+    x, y = experiments.numbers(45, width=3)
+    x, y = np.abs(x * 4).round() / 4, [int(label[1:]) for label in y]  # Sums of these are exact.
+    data = [(str(label), *row) for label, row in zip(y, x.tolist(), strict=True)]
+    files = tabular(data, ["label", "p", "q", "r"]) | {
+        "a.arff": arff(data, label="{0,1,2}", p="real", q="real", r="real"),
+        "a.svm": libsvm(data),
+    }
+    forms = [write(content, name) for name, content in files.items()]
+    forms.append(f"idx:{write(idx(x), 'x')},{write(idx(np.array(y, 'u1')), 'y')}")
+
+    def scores(form):
+        """A table has a featurizer where a matrix has none."""
+        report = reported(form, {"tree": "tree(max_depth=2)"})
+        report["systems"][0]["pipeline"] = None
+        return report
+
+    expected = scores((x, y))
+    for form in forms:
+        assert scores(form) == expected, form
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.train"])

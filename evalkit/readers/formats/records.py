@@ -13,6 +13,9 @@ from evalkit.options import Reading
 from evalkit.plugin.reader import File, Reader, Table
 from evalkit.readers.objects import to_series
 
+_KEYS_IN_ORDER = 32
+"""Polars keeps the order of an object's keys up to this many, and then hashes them."""
+
 
 @dataclass(frozen=True)
 class Json(Reader):
@@ -31,13 +34,16 @@ class Json(Reader):
             except pl.exceptions.PolarsError:
                 frame = _frame(file, [_parse(file, line, number) for number, line in lines.rows()])
             if len(lines) > 1:
-                return Table(_flat(frame), lines=lines["number"].to_numpy())
+                frame = _in_order(_flat(frame), lines["line"][0])
+                return Table(frame, lines=lines["number"].to_numpy())
         else:
             try:
                 frame = pl.read_json(file.utf8, infer_schema_length=None)
             except pl.exceptions.PolarsError:
                 frame = _frame(file, _parse(file, file.utf8.decode(), 1))
-        return Table(_flat(_unwrapped(frame)))
+        if frame.height == 1 and all(isinstance(kind, pl.Struct) for kind in frame.dtypes):
+            return Table(_by_index(file))
+        return Table(_in_order(_flat(_unwrapped(frame)), file.utf8))
 
 
 def _is_lines(file: File) -> bool:
@@ -72,15 +78,42 @@ def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
 
 
 def _unwrapped(frame: pl.DataFrame) -> pl.DataFrame:
-    """The records within `{"data": [...]}`, or columns as lists or as pandas writes them."""
+    """The records within `{"data": [...]}`, or columns as lists."""
     lists = [column for column in frame if isinstance(column.dtype, pl.List)]
-    if frame.height == 1 and all(isinstance(kind, pl.Struct) for kind in frame.dtypes):
-        return pl.DataFrame([to_series(column[0].values(), column.name) for column in frame])
     if frame.height != 1 or not lists:
         return frame
     inner = [column.explode() for column in lists]
     records = [column for column in inner if isinstance(column.dtype, pl.Struct)]
     return records[0].struct.unnest() if len(records) == 1 else pl.DataFrame(inner)
+
+
+def _by_index(file: File) -> pl.DataFrame:
+    """Columns that each map a row's index to its value, as pandas writes them."""
+    columns = _parse(file, file.utf8.decode(), 1)
+    columns = columns[0] if isinstance(columns, list) else columns
+    index = dict.fromkeys(key for cells in columns.values() for key in cells)
+    return _frame(
+        file, [{name: cells.get(key) for name, cells in columns.items()} for key in index]
+    )
+
+
+def _in_order(frame: pl.DataFrame, source: str | bytes) -> pl.DataFrame:
+    """The columns as the source first names them."""
+    if frame.width <= _KEYS_IN_ORDER:
+        return frame
+    places: dict[str, int] = {}
+
+    def note(record: dict[str, Any]) -> None:
+        if not record.keys() <= places.keys():
+            for key in record:
+                places.setdefault(key, len(places))
+
+    def place(name: str) -> tuple[list[int], str]:
+        path = [name] if name in places else name.split(".")
+        return [places.get(key, len(places)) for key in path], name
+
+    json.loads(source, object_hook=note)
+    return frame[sorted(frame.columns, key=place)]
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
