@@ -133,6 +133,14 @@ def test_positional_folds_follow_their_formulas():
     assert [split.train.tolist() for split in Progressive(2)("aabbaab")] == [[0, 1], [0, 1, 2, 3]]
 
 
+def test_shuffled_progressive_learns_each_block_after_testing_it():
+    labels = "a" * 30 + "b" * 30
+    first, second = Progressive(2, shuffle=True)(labels)
+    assert {labels[row] for row in first.train} == {"a", "b"}
+    assert sorted([*first.train, *first.test]) == second.train.tolist()
+    assert sorted([*second.train, *second.test]) == list(range(60))
+
+
 def test_the_seed_and_the_repeat_change_the_folds():
     y = [0, 1] * 20
     first, again, other = (Stratified(2, 2)(y, seed) for seed in (0, 0, 1))

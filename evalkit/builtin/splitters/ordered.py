@@ -1,4 +1,4 @@
-"""Splitters that draw nothing at random."""
+"""Splitters that go by the rows' positions, or by a column."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -58,8 +58,12 @@ class Progressive(_Positional):
     There is one more block than there are folds: the first, which is only learned from.
     """
 
+    shuffle: bool = param(False, "Take the rows in a random order, as for a file sorted by class.")
+
     def split(self, rows: Population, seed: int) -> Iterable[Split]:
         blocks = _blocks(rows, self.folds + 1)
+        if self.shuffle:
+            blocks = np.random.default_rng(seed).permutation(blocks)
         for block in range(1, self.folds + 1):
             yield Split(np.flatnonzero(blocks < block), np.flatnonzero(blocks == block))
 
