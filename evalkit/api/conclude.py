@@ -22,11 +22,19 @@ from evalkit.store.atomic import replacing
 
 _REMEMBERED = {*parameters(Scoring), *parameters(Judging), "slice"} - {"require", "positive"}
 
+_FILE_SUFFIXES = (".html", ".json", ".md", ".tex", ".txt", ".pdf", ".csv")
+
 
 def check_outputs(options: Mapping[str, Any]) -> None:
     """Refuse, before any work, to write where that would fail or do harm."""
     saving, showing = pick(Saving, options), pick(Showing, options)
     if saving.out is not None:
+        out = Path(saving.out)
+        if out.suffix.lower() in _FILE_SUFFIXES and not out.is_dir():
+            raise UsageError(
+                f"--out names a folder for the whole run, and {out} looks like a file. For the "
+                "report alone, choose a --format and redirect it with >."
+            )
         store.Folder.checked(saving.out)
     tables = [each for each in (saving.save_predictions, saving.save_errors) if each is not None]
     for table in tables:

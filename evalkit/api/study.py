@@ -1,5 +1,6 @@
 """Data, pipelines and options, checked and ready to run. Every command that trains starts here."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,8 +15,8 @@ from evalkit.api.lineup import lineup
 from evalkit.api.positive import positive_class
 from evalkit.api.splitting import splitter_of
 from evalkit.builtin.splitters import Stratified
-from evalkit.dataset import Dataset
-from evalkit.diagnosis import giveaways
+from evalkit.dataset import Dataset, Source
+from evalkit.diagnosis import giveaways, reads_columns
 from evalkit.errors import UsageError, suggestion
 from evalkit.harness import Settings, Tuning, folds_of, given_fold, population, rows_of, run_plans
 from evalkit.options import Reading, Running, Scoring, Splitting, pick
@@ -83,6 +84,8 @@ class Study:
         settings = Settings(
             task, Tuning(metric, Stratified()), cores(options), options.get("cluster")
         )
+        if not any(reads_columns(each, dataset) for each in plans):
+            dataset = replace(dataset, source=_text_only(dataset.source))
         sliced = options.get("slice", ())
         rows = rows_of(_with_columns(dataset, [*columns, *apart, *sliced]))
         return cls(dataset, rows, plans, baselines, splitter, metric, metrics, settings)
@@ -124,7 +127,7 @@ def _written(pipelines: Any, registry: Registry) -> dict[str, list[Step]]:
     else:
         listed = pipelines if isinstance(pipelines, list | tuple) else [pipelines]
         specs = [split_name(each) if isinstance(each, str) else ("", each) for each in listed]
-    parsed = [(name, whole(steps(spec, registry))) for name, spec in specs]
+    parsed = [(name, _parsed(spec, registry)) for name, spec in specs]
     named = [(name or _name(each), each) for name, each in parsed]
     for name, times in Counter(name for name, _ in named).items():
         if times > 1:
@@ -133,6 +136,29 @@ def _written(pipelines: Any, registry: Registry) -> dict[str, list[Step]]:
                 "a dict of names and pipelines."
             )
     return dict(named)
+
+
+def _parsed(spec: Any, registry: Registry) -> list[Step]:
+    try:
+        return whole(steps(spec, registry))
+    except UsageError:
+        if isinstance(spec, str) and (os.path.isfile(spec) or spec.startswith("example:")):  # noqa: PTH113
+            raise UsageError(
+                f"{spec} is data, not a pipeline. DATA comes first, and is one argument. Give a "
+                "test set with --test FILE, a file per class as a=a.txt,b=b.txt, and files of "
+                "predictions with --predictions."
+            ) from None
+        raise
+
+
+def _text_only(source: Source) -> Source:
+    """The columns beside a text are ignored where no pipeline reads them."""
+    if "text" not in source.roles:
+        return source
+    roles = dict(source.roles)
+    kinds = ("numeric", "categorical", "free text", "ignored")
+    ignored = tuple(name for kind in kinds for name in roles.pop(kind, ()))
+    return replace(source, roles=roles | ({"ignored": ignored} if ignored else {}))
 
 
 def _name(written: Sequence[Step]) -> str:

@@ -150,11 +150,12 @@ class Checks:
         )
         if single and trained:
             message += f"; {single:,} with one row cannot be both learned and tested"
-        return Finding(
-            "small_classes",
-            f"{message}. That is {_percent(sizes[small].sum() / sizes.sum())} of the rows, but "
-            f"{_percent(len(small) / np.count_nonzero(sizes))} of a macro average.",
-        )
+        if len(small) < np.count_nonzero(sizes):
+            message += (
+                f". That is {_percent(sizes[small].sum() / sizes.sum())} of the rows, but "
+                f"{_percent(len(small) / np.count_nonzero(sizes))} of a macro average"
+            )
+        return Finding("small_classes", f"{message}.")
 
     def _skewed_folds(self) -> Finding | None:
         run, folds = self.pool.run, self.pool.folds

@@ -24,7 +24,7 @@ _LEAST_COVERED = 0.3
 def giveaways(dataset: Dataset, units: Codes | None, plans: Sequence[Plan]) -> tuple[Finding, ...]:
     """Each row is given the label of another with the same category, or the next smaller number."""
     table = dataset.inputs.table
-    if table is None or not any(_reads_columns(plan, dataset) for plan in plans):
+    if table is None or not any(reads_columns(plan, dataset) for plan in plans):
         return ()
     rows = np.random.default_rng(0).permutation(len(dataset))
     rows = rows[dataset.labels[rows] != NO_CLASS][:_ROWS]
@@ -54,7 +54,7 @@ def giveaways(dataset: Dataset, units: Codes | None, plans: Sequence[Plan]) -> t
     return (Finding("column_gives_label_away", message),)
 
 
-def _reads_columns(plan: Plan, dataset: Dataset) -> bool:
+def reads_columns(plan: Plan, dataset: Dataset) -> bool:
     given_columns = dataset.inputs.text is None or hasattr(dataset.inputs.given, "columns")
     return any(
         given_columns if isinstance(each.featurizer, Given) else each.featurizer.reads == "inputs"

@@ -81,8 +81,10 @@ class Plan:
 def whole(written: Sequence[Step]) -> list[Step]:
     """The steps, once they are known to make a pipeline. It needs no data."""
     if not written or not isinstance(written[-1].component, Classifier):
-        text = "+".join(step.component.title for step in written)
-        raise UsageError(f"A pipeline ends with a classifier, as in {text}+nb.")
+        last = [step for step in written if isinstance(step.component, Classifier)][:1]
+        titles = [step.component.title for step in written if step not in last]
+        text = "+".join([*titles, last[0].component.title if last else "nb"])
+        raise UsageError(f"A pipeline ends with a classifier, as in {text}.")
     return ordered(written)
 
 

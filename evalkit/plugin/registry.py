@@ -96,7 +96,8 @@ class Registry:
         broken = [
             f" The plugin {p.origin} failed to load: {p.error}" for p in self.others if p.error
         ]
-        raise UsageError(f"There is no {noun} {name!r}. {suggestion(name, known)}{''.join(broken)}")
+        hint = f"{suggestion(name, known)} `evalkit plugins list` describes them all."
+        raise UsageError(f"There is no {noun} {name!r}. {hint}{''.join(broken)}")
 
     def adapt(self, target: object, arguments: Mapping[str, Any]) -> object | None:
         """A component that wraps a foreign object, if any plugin knows how."""

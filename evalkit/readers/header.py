@@ -96,11 +96,12 @@ def tabulate(
 
 def _check_fields(file: File, grid: Grid, wrong: Mask, wanted: str) -> None:
     if wrong.any():
-        count = grid.fields[wrong][0]
+        count, start = grid.fields[wrong][0], grid.cells[int(wrong.argmax()), 0] or ""
         raise file.error(
             grid.lines[wrong][0],
-            f"the row has {count} field{'' if count == 1 else 's'}, but {wanted}. Give it one field"
-            " per column, with double quotes around any that holds the separator or a line break.",
+            f"the row has {count} field{'' if count == 1 else 's'}, but {wanted}. It starts with"
+            f" {start[:30]!r}. Remove it, or give it one field per column, with double quotes"
+            " around any that holds the separator or a line break.",
         )
     first = grid.cells[:, 0]
     if (

@@ -132,6 +132,11 @@ def _inputs(rows: Rows, columns: pl.DataFrame, roles: Roles, reading: Reading) -
     typed = features.typed(columns[shared], reading.missing, rows.place) if shared else None
     table = typed if typed is not None and typed.width else None
     text = trimmed(columns[roles.text]).fill_null("") if roles.text else None
+    if text is not None and not text.str.len_bytes().max():
+        raise InputError(
+            f"{parts[0].name}: the text column {roles.text!r} is empty in every row. Name another"
+            " with --text, or leave it out with --ignore."
+        )
     if text is None and table is None:
         raise InputError(
             f"{parts[0].name} has no features: beside the label it has"

@@ -39,7 +39,9 @@ def find_roles(table: Table, reading: Reading) -> Roles:
     label = label or _find_label(table, free, text)
     free = [name for name in free if name != label]
     if table.matrix is None:
-        text = text or _find_text(table, free)
+        # Words may be their own ids.
+        own = [row_id] if row_id and row_id in (table.text, names.TEXTS[0]) else []
+        text = text or _find_text(table, free + own)
     if row_id is None and reading.id is None:
         unique = (name for name in ids if table.frame[name].head(10_000).is_unique().all())
         row_id = names.match("id", ids) or next(unique, None)

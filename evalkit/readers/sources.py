@@ -148,7 +148,7 @@ def _folder(root: Path, reading: Reading) -> Table:
     if not rows:
         raise InputError(
             f"{root} has no files in sub-folders. Give it a sub-folder per class with a file per"
-            " text, or name one file."
+            " text, or name one file, or a file per class, as in a=a.txt,b=b.txt."
         )
     frame = pl.DataFrame(sorted(rows), ["label", "id", "text"], orient="row")
     return Table(frame, label="label", text="text")

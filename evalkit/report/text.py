@@ -1,7 +1,7 @@
 """Blocks for a terminal."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len, chop_cells
 from tabulate import tabulate
@@ -10,6 +10,8 @@ from evalkit.errors import printable
 from evalkit.report.blocks import Block, Bullets, Code, Figure, Heading, Paragraph, Table
 
 WIDTH = 100
+_BREAKS = (r"(?<= )(?<!^\(\d\) )", r"(?=\+)", r"(?<=[,(])(?<!^\()", r"(?<=/)")
+"""Between words, but not after a system's number; then between steps, arguments and folders."""
 
 
 def text(blocks: Iterable[Block]) -> str:
@@ -61,15 +63,20 @@ def _tables(table: Table) -> Iterator[str]:
 
 
 def _folded(words: str, width: int) -> list[str]:
-    """By the columns that characters take on screen. A long pipeline breaks between its steps."""
-    if cell_len(words) <= width:
-        return [words]
+    """By the columns that characters take on screen."""
     lines = [""]
-    for word in re.split(r"(?<= )", words):
-        steps = re.split(r"(?=\+)", word) if cell_len(word.rstrip()) > width else [word]
-        for step in filter(None, steps):
-            for piece in chop_cells(step, width) if cell_len(step.rstrip()) > width else [step]:
-                if lines[-1] and cell_len(lines[-1] + piece.rstrip()) > width:
-                    lines.append("")
-                lines[-1] += piece
+    for piece in _pieces(words, width, _BREAKS):
+        if lines[-1] and cell_len(lines[-1] + piece.rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
     return [line.rstrip() for line in lines]
+
+
+def _pieces(words: str, width: int, breaks: Sequence[str]) -> list[str]:
+    """Each fits the width, and is cut at the best kind of place that makes it fit."""
+    if cell_len(words.rstrip()) <= width:
+        return [words]
+    if not breaks:
+        return chop_cells(words, width)
+    parts = filter(None, re.split(breaks[0], words))
+    return [piece for part in parts for piece in _pieces(part, width, breaks[1:])]

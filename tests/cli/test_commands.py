@@ -58,6 +58,11 @@ def test_what_a_native_library_prints_stays_out_of_the_report():
     [
         ([], "Give the data"),
         (["nowhere.csv", "nb"], "nowhere.csv"),
+        (["nb", "example:tickets"], "DATA comes first"),
+        (["example:tickets", __file__, "nb"], "is data, not a pipeline"),
+        (["example:tickets", "nb+tfidf"], "as in tfidf+nb."),
+        (["example:tickets", "naive_bayes"], "evalkit plugins list"),
+        (["example:tickets", "nb", "--out", "report.html"], "looks like a file"),
         (["example:tickets", "nb", "nb"], "2 systems are called 'nb'"),
         (["example:tickets", "nb", "--metric", "acuracy"], "Did you mean 'accuracy'"),
         (["example:tickets", "svm", "--metric", "log_loss"], "no probabilities"),

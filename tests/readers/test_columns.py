@@ -126,3 +126,14 @@ def test_unlabelled_rows_of_a_table(load, write, rows, content):
 def test_a_row_without_a_group_is_refused(load, write):
     with pytest.raises(InputError, match="line 3: the row has no group"):
         load(write("label,text,who\na,b c,x\nb,c d,\n"), group="who")
+
+
+def test_words_may_be_their_own_ids(load, write):
+    files = [write("oak\nelm\n", "a.txt"), write("cod\neel\n", "b.txt")]
+    dataset = load("tree={},fish={}".format(*files), id="text")
+    assert dataset.ids.to_list() == dataset.inputs.text.to_list() == ["oak", "elm", "cod", "eel"]
+
+
+def test_a_text_column_with_no_text_is_refused(load, write):
+    with pytest.raises(InputError, match="'text' is empty in every row"):
+        load(write("label,text\na,\nb, \na,\n"))

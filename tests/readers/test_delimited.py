@@ -168,3 +168,8 @@ def test_a_bare_file_has_a_label_on_each_line(write, registry, name, header):
 def test_a_score_table_keeps_its_header(write, registry):
     table = read_table(write("set,C4.5,1-NN\niris,0.9,0.8\nwine,0.7,0.6\n"), Reading(), registry)
     assert table.frame.to_dict(as_series=False)["1-NN"] == ["0.8", "0.6"]
+
+
+def test_a_stray_line_is_quoted(load, write):
+    with pytest.raises(InputError, match=r"line 5: the row has 1 field.*starts with '```'"):
+        load(write("```csv\nlabel,text\na,one\nb,two\n```\n"))

@@ -107,3 +107,61 @@ for format in ("text", "json", "markdown", "latex"):
 assert "matplotlib" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("length", range(9, 18))
+def test_a_pair_takes_one_line_whatever_the_names(length):
+    truth, random = np.arange(30_000) % 2, np.random.default_rng(0)
+    answers = {
+        name * length: guesses(random, truth, share)
+        for name, share in zip("abc", (0.9, 0.7, 0.6), strict=True)
+    }
+    [table] = [
+        part
+        for part in str(evalkit.compare_predictions(truth, answers)).split("\n\n")
+        if part.startswith("Pair")
+    ]
+    header, _rule, *pairs, _note = table.split("\n")
+    assert header.endswith("McNemar p")
+    assert len(pairs) == 3
+
+
+def test_a_long_name_breaks_between_its_arguments_and_keeps_its_number():
+    name = "(2) bernoulli_nb(alpha=tune(0.01,0.1,1))"
+    lines = text([Table("", ["System", "x" * 68], [[name, "1"]])]).split("\n")
+    assert [line[:30].strip() for line in lines[2:]] == [
+        "(2) bernoulli_nb(alpha=tune(",
+        "0.01,0.1,1))",
+    ]
+
+
+def flowing(report):
+    return " ".join(str(report).split())
+
+
+def test_the_positive_class_is_named_where_it_matters():
+    two, five = experiments.texts(90, 2), experiments.texts(90, 5)
+    assert "positive 'c00" in flowing(evalkit.compare(two, THREE[:2], folds=2))
+    assert "positive 'c00" not in flowing(evalkit.compare(five, THREE[:2], folds=2))
+    assert "positive 'c00" in flowing(evalkit.compare(five, THREE[:2], folds=2, metric="f1"))
+
+
+def test_the_columns_are_those_that_the_pipelines_read():
+    x, y = experiments.texts(90, 2)
+    data = pl.DataFrame({"review": x, "label": y, "shop": ["a", "b", "c"] * 30})
+    plain, both = (evalkit.compare(data, each, folds=2) for each in ("nb", "columns+nb"))
+    assert "Columns: label, review (text), shop (ignored)." in flowing(plain)
+    assert "Columns: label, review (text), shop (categorical)." in flowing(both)
+
+
+def test_a_fall_in_a_loss_is_not_called_a_gain():
+    shown = flowing(evalkit.compare(experiments.texts(90, 2), "nb", folds=2, metric="brier"))
+    assert "Lower is better" in shown
+    assert "Gain" not in shown
+
+
+def test_one_system_that_does_not_beat_the_baseline_is_told_so_once():
+    report = evalkit.compare_predictions(list("aabb"), {"coin": list("abab")})
+    assert flowing(report).count("not shown to beat") == 1
+    assert "baseline_not_beaten" in [each["code"] for each in report.to_dict()["findings"]]
+    assert "100% of a macro average" not in flowing(report)

@@ -9,7 +9,7 @@ from evalkit.diagnosis import Diagnosis
 from evalkit.report.blocks import Block, Bullets, Extent, Figure, Heading, Table
 from evalkit.report.charts import Axis, Forest
 from evalkit.report.views import classes, curves, gaps, method, mistakes, opening
-from evalkit.report.views.cells import NOTHING, capital, gap, interval, p, score
+from evalkit.report.views.cells import NOTHING, capital, gap, interval, p, score, with_interval
 from evalkit.report.views.names import Names
 from evalkit.stats import Estimate
 
@@ -25,7 +25,10 @@ def comparison(result: Diagnosis, extent: Extent) -> Iterator[Block]:
         yield Bullets([each.sentence for each in result.requirements], warning=unmet)
     if extent.page and result.ranked:
         yield from _forests(result, names)
-    yield from opening.warnings(result.findings, result.run.systems)
+    # The verdict on a single system already says whether it beats the baseline.
+    told = {"baseline_not_beaten"} if len(result.ranked) == 1 else set()
+    findings = [each for each in result.findings if each.code not in told]
+    yield from opening.warnings(findings, result.run.systems)
     if result.ranked:
         for title, blocks in _sections(result, names, extent).items():
             if (listed := list(blocks)) and extent.details:
@@ -67,8 +70,8 @@ def _scores(result: Diagnosis, names: Names, extent: Extent) -> Iterator[Block]:
 
 def _systems(result: Diagnosis, names: Names, *, wilson: bool) -> Table:
     rows, metric, percent = result.run.rows, result.metric, result.metric in result.percent
-    macro = len(rows.classes) > 2 and metric not in ("precision", "recall", "f1")
-    others = ["macro_" * macro + name for name in ("precision", "recall", "f1")]
+    macro = len(rows.classes) > 2 and metric not in method.OF_POSITIVE
+    others = ["macro_" * macro + name for name in method.OF_POSITIVE]
     timed = any(each.system.fits for each in result.ranked)
 
     def line(each: Evaluated, name: str, baseline: bool) -> list[str]:
@@ -88,16 +91,19 @@ def _systems(result: Diagnosis, names: Names, *, wilson: bool) -> Table:
     lines += [line(b, f"{b.system.name} baseline", True) for b in result.baselines if b.performance]
     floor = next((each.gain.b for each in result.ranked if each.gain), "majority")
     averaged = "macro averages" if macro else f"for {rows.classes[result.run.positive]!r}"
-    note = f"Gain is over the {floor} baseline. Precision, recall and F1 are {averaged}."
+    rising = result.decisive.higher_is_better
+    versus = "Gain is over" if rising else "Lower is better, and change is from"
+    note = f"{versus} the {floor} baseline. Precision, recall and F1 are {averaged}."
     if wilson:
+        spelled = interval if metric == "accuracy" else with_interval
         textbook = (
-            f"{names.key(each.system.name)} {interval(each.performance.wilson, True)}"
+            f"{names.key(each.system.name)} {spelled(each.performance.wilson, True)}"
             for each in result.ranked
             if each.performance
         )
         note += f" Wilson's textbook intervals for accuracy: {'; '.join(textbook)}."
     headers = ["System", capital(result.decisive.title), f"{wording.level(result.level)} interval"]
-    headers += ["Gain", "Precision", "Recall", "F1", *["Time"] * timed]
+    headers += ["Gain" if rising else "Change", "Precision", "Recall", "F1", *["Time"] * timed]
     return Table("Systems, best first", headers, lines, note=note, plain=True)
 
 

@@ -1,12 +1,15 @@
 """How the experiment was done: in two lines, in a paragraph for a paper, and as a command."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from evalkit.analysis import wording
 from evalkit.diagnosis import Diagnosis
+from evalkit.metrics import Metric
 from evalkit.report.blocks import Block, Bullets, Code, Extent, Heading, Paragraph
 from evalkit.run import Run
+
+OF_POSITIVE = ("precision", "recall", "f1")
 
 
 @dataclass(frozen=True)
@@ -14,14 +17,14 @@ class Method:
     split: str
     rule: str
     """How intervals and tests were computed."""
-    metric: str
+    metric: Metric
     level: float
     extra: str = ""
     """Sentences for the paragraph only."""
 
 
 def of_comparison(result: Diagnosis) -> Method:
-    return Method(_split(result), result.method, result.decisive.title, result.level)
+    return Method(_split(result), result.method, result.decisive, result.level)
 
 
 def closing(run: Run, method: Method, extent: Extent) -> Iterator[Block]:
@@ -29,7 +32,7 @@ def closing(run: Run, method: Method, extent: Extent) -> Iterator[Block]:
         yield Heading("Method")
     if extent.paper:
         yield Paragraph(paragraph(run, method))
-    lines = [_data(run)]
+    lines = [_data(run, method, extent)]
     if not extent.paper:
         lines.append(f"Method: {method.split}, seed {run.provenance.seed}; {method.rule}.")
     if extent.details:
@@ -53,7 +56,7 @@ def paragraph(run: Run, method: Method) -> str:
         fitted = f" All fitting{' and tuning' * tuned} used training rows only."
     libraries = [f"{name} {version}" for name, version in run.provenance.versions.items()]
     return (
-        f"We evaluated {subject} by {method.metric} on {len(rows):,} rows of "
+        f"We evaluated {subject} by {method.metric.title} on {len(rows):,} rows of "
         f"{len(rows.classes):,} classes, with {method.split} (seed {run.provenance.seed})."
         f"{method.extra}{fitted} Intervals are at the {wording.level(method.level)} level, and "
         f"tests are two-sided: {method.rule}.{related}"
@@ -61,16 +64,19 @@ def paragraph(run: Run, method: Method) -> str:
     )
 
 
-def _data(run: Run) -> str:
+def _data(run: Run, method: Method, extent: Extent) -> str:
     rows, source = run.rows, run.rows.source
-    taken = [
-        f"{role} = {', '.join(names)}" if len(names) <= 3 else f"{len(names):,} {role}"
-        for role, names in source.roles.items()
-    ]
-    return (
-        f"Data: {source.name}, {len(rows):,} rows, {len(rows.classes):,} classes, positive "
-        f"{rows.classes[run.positive]!r}." + f" Columns: {'; '.join(taken)}." * bool(taken)
-    )
+    facts = [source.name, f"{len(rows):,} rows", f"{len(rows.classes):,} classes"]
+    if len(rows.classes) == 2 or method.metric.name in OF_POSITIVE or extent.details:
+        facts.append(f"positive {rows.classes[run.positive]!r}")
+    taken = [_columns(role, names) for role, names in source.roles.items()]
+    return f"Data: {', '.join(facts)}." + f" Columns: {', '.join(taken)}." * bool(taken)
+
+
+def _columns(role: str, names: Sequence[str]) -> str:
+    if len(names) > 3:
+        return f"{len(names):,} {role}"
+    return role if list(names) == [role] else f"{wording.together(names)} ({role})"
 
 
 def _split(result: Diagnosis) -> str:

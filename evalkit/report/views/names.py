@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-_SHORT = 16
+_ROOM = 32
+"""For the three names in a line of the table of pairs: both systems, and the winner."""
 
 
 @dataclass(frozen=True)
@@ -12,8 +13,9 @@ class Names:
     """In the order of the first table."""
 
     def key(self, name: str) -> str:
-        """The name, or where any name is long, its place."""
-        short = all(len(each) <= _SHORT for each in self.names)
+        """The name, or where the names are too long for a table, its place."""
+        *others, longest = sorted(map(len, self.names))
+        short = not others or 2 * longest + others[-1] <= _ROOM
         return name if short else f"({self.names.index(name) + 1})"
 
     def full(self, name: str) -> str:

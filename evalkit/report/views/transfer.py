@@ -99,7 +99,7 @@ def _method(result: Transfer) -> method.Method:
         f"{len(result.run.folds[0].test):,} test rows in all"
     )
     extra = " A model was trained on each domain and tested on the held-out rows of every domain."
-    return method.Method(split, result.method, result.metric.title, result.level, extra)
+    return method.Method(split, result.method, result.metric, result.level, extra)
 
 
 def transfer_data(result: Transfer, details: bool) -> dict[str, Any]:
