@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from evalkit.parameters import Parameters, param, parameters
+from evalkit.parameters import Parameter, Parameters, param, parameters
 
 Group = TypeVar("Group", bound=Parameters)
 
@@ -171,6 +171,14 @@ RANK = (Ranking, Scoring, Showing, Config)
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def takes_commas(option: Parameter) -> bool:
+    return (option.metavar or "").endswith(",...")
+
+
+def at_commas(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",")]
 
 
 def pick(group: type[Group], options: Mapping[str, Any]) -> Group:

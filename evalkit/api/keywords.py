@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from evalkit.errors import UsageError
-from evalkit.options import pick
+from evalkit.options import at_commas, pick, takes_commas
 from evalkit.parameters import Parameters, parameters, refuse_unknown
 
 
@@ -22,6 +22,9 @@ def gathered(
     known = [name for group in groups for name in parameters(group)]
     refuse_unknown(merged, [*known, *arguments], "option")
     for group in groups:
+        for name, each in parameters(group).items():
+            if takes_commas(each) and isinstance(merged.get(name), str):
+                merged[name] = at_commas(merged[name])
         checked = pick(group, merged)
         merged |= {name: getattr(checked, name) for name in parameters(group) if name in merged}
     return merged

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from evalkit.errors import ComponentError, EvalkitError, printable
-from evalkit.options import flag
+from evalkit.options import at_commas, flag, takes_commas
 from evalkit.parameters import Parameter, Parameters, alternatives, parameters
 
 if TYPE_CHECKING:
@@ -100,7 +100,5 @@ def _option(parameter: Parameter) -> inspect.Parameter:
 
 
 def _value(parameter: Parameter, value: Any) -> Any:
-    """An option whose metavar ends in `,...` may be repeated, or take a list with commas."""
-    if (parameter.metavar or "").endswith(",..."):
-        return [item.strip() for each in value for item in each.split(",")]
-    return value
+    """An option that takes a list may also be repeated."""
+    return at_commas(",".join(value)) if takes_commas(parameter) else value

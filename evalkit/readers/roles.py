@@ -55,7 +55,9 @@ def _chosen(table: Table, name: object, option: str) -> str | None:
     if found := names.match(name, columns) or names.match(f"column_{name}", columns):
         return found
     hint = suggestion(name, columns) if table.named else "It has no header: add --columns."
-    raise InputError(f"{table.name} has no column {name!r} for --{option}. {hint}")
+    # Columns that --by or a splitter names come here too, as ignored ones.
+    purpose = "" if option == "ignore" else f" for --{option}"
+    raise InputError(f"{table.name} has no column {name!r}{purpose}. {hint}")
 
 
 def _is_id(table: Table, name: str) -> bool:

@@ -105,3 +105,14 @@ def test_a_config_file_holds_options_and_pipelines_and_flags_win(tmp_path):
 def test_an_unknown_keyword_is_refused():
     with pytest.raises(evalkit.EvalkitError, match="Did you mean 'metric'"):
         evalkit.compare(texts(), ["nb"], metrics="f1")
+
+
+def test_a_keyword_takes_a_list_with_commas_as_its_flag_does():
+    data = table().rename({"town": "a, b"})
+
+    def ignored(names):
+        report = evalkit.compare(data, "gaussian_nb", folds=2, ignore=names)
+        return report.to_dict()["source"]["columns"]["ignored"]
+
+    assert ignored("height, colour") == ["height", "colour"]
+    assert ignored(["a, b"]) == ["a, b"]

@@ -90,3 +90,8 @@ def test_unequal_domains_and_lacking_classes_are_findings():
 def test_domains_that_cannot_work_are_refused(place, by, message):
     with pytest.raises(evalkit.EvalkitError, match=message):
         evalkit.transfer(domains().with_columns(place=place), "nb", by=by, text="text")
+
+
+def test_a_misspelt_domain_column_is_not_blamed_on_another_option():
+    with pytest.raises(evalkit.EvalkitError, match=r"no column 'plaec'\. Did you mean 'place'"):
+        evalkit.transfer(domains(), "nb", by="plaec")

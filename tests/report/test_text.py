@@ -165,3 +165,10 @@ def test_one_system_that_does_not_beat_the_baseline_is_told_so_once():
     assert flowing(report).count("not shown to beat") == 1
     assert "baseline_not_beaten" in [each["code"] for each in report.to_dict()["findings"]]
     assert "100% of a macro average" not in flowing(report)
+
+
+def test_a_requirement_does_not_repeat_the_verdict():
+    answers = {"old": list("abab"), "new": list("aaab")}
+    report = evalkit.compare_predictions(list("aabb"), answers, require="new>old")
+    assert "not shown that new is better than old" in flowing(report)
+    assert flowing(report).count(report.to_dict()["verdict"].partition(":")[0]) == 1

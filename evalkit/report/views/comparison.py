@@ -22,7 +22,10 @@ def comparison(result: Diagnosis, extent: Extent) -> Iterator[Block]:
     yield from opening.verdict(result.verdict)
     if result.requirements:
         unmet = not all(each.shown for each in result.requirements)
-        yield Bullets([each.sentence for each in result.requirements], warning=unmet)
+        claims = [
+            each.sentence.removesuffix(f" {result.verdict[0]}") for each in result.requirements
+        ]
+        yield Bullets(claims, warning=unmet)
     if extent.page and result.ranked:
         yield from _forests(result, names)
     # The verdict on a single system already says whether it beats the baseline.
