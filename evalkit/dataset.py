@@ -26,6 +26,13 @@ def is_sparse(x: Matrix) -> bool:
     return hasattr(x, "tocsr")
 
 
+def narrowed(x: Matrix) -> Matrix:
+    """A `csr_array` with 32-bit indices where they fit, as scikit-learn's solvers demand."""
+    if x.indices.dtype == np.int32 or max(x.nnz, *x.shape) >= 2**31:
+        return x
+    return type(x)((x.data, x.indices.astype(np.int32), x.indptr.astype(np.int32)), x.shape)
+
+
 @dataclass(frozen=True)
 class Inputs:
     """All that a pipeline may read of the rows. It holds no labels."""

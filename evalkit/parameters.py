@@ -3,16 +3,19 @@
 import math
 import numbers
 import os
+import re
 import types
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from evalkit.errors import UsageError, suggestion
 
 T = TypeVar("T")
+_LISTS = (tuple, list, Sequence)
 
 
 def param(
@@ -70,6 +73,8 @@ class Parameter:
 
     def _allows(self, number: float) -> bool:
         bound = self.bounds.get
+        if not self.bounds:
+            return not math.isnan(number)
         return bound("above", -math.inf) < number < bound("below", math.inf) and (
             bound("at least", number) <= number <= bound("at most", number)
         )
@@ -114,16 +119,28 @@ def refuse_unknown(names: Iterable[str], known: Iterable[str], noun: str) -> Non
             raise UsageError(f"There is no {noun} {name!r}. {suggestion(name, known)}")
 
 
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
+
+
 def alternatives(hint: Any) -> tuple[Any, ...]:
     """The members of a union, or the type itself."""
     union = typing.get_origin(hint) in (typing.Union, types.UnionType)
     return typing.get_args(hint) if union else (hint,)
 
 
+def _taken_apart(hint: Any) -> tuple[Any, tuple[Any, ...]]:
+    if hint in (*_LISTS, dict):
+        return hint, (Any, Any)
+    return typing.get_origin(hint), typing.get_args(hint)
+
+
 def _as_type(value: object, hint: Any) -> object:
     """The value as the hinted type holds it: 1 as 1.0, a list as a tuple. Else `TypeError`."""
+    if hint is not Any and getattr(value, "shape", None) == ():
+        value = value.item()  # type: ignore[attr-defined]
     for option in alternatives(hint):
-        origin, arguments = typing.get_origin(option), typing.get_args(option)
+        origin, arguments = _taken_apart(option)
         if option is Any or (origin is Literal and value in arguments):
             return value
         if isinstance(value, bool):
@@ -135,12 +152,14 @@ def _as_type(value: object, hint: Any) -> object:
             return float(value)
         elif option is str and isinstance(value, os.PathLike):
             return os.fspath(value)
-        elif origin is tuple:
+        elif option is Path and isinstance(value, str):
+            return Path(value)
+        elif origin in _LISTS:
             if isinstance(value, list | tuple):
                 return tuple(_as_type(item, arguments[0]) for item in value)
             if isinstance(value, str | os.PathLike) and arguments[0] is str:
                 return (os.fspath(value),)
-        elif origin is Mapping and isinstance(value, Mapping):
+        elif origin in (Mapping, dict) and isinstance(value, Mapping):
             return _FrozenDict({str(key): _as_type(value[key], arguments[1]) for key in value})
         elif isinstance(origin or option, type) and isinstance(value, origin or option):
             return value
@@ -151,12 +170,12 @@ def _in_words(hint: Any) -> str:
     plain = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
     words: list[str] = []
     for option in alternatives(hint):
-        origin, arguments = typing.get_origin(option), typing.get_args(option)
+        origin, arguments = _taken_apart(option)
         if origin is Literal:
             words.extend(map(str, arguments))
-        elif origin is tuple:
+        elif origin in _LISTS:
             words.append(f"a list, each item {_in_words(arguments[0])}")
-        elif origin is Mapping:
+        elif origin in (Mapping, dict):
             words.append(f"{{name: {_in_words(arguments[1])}, ...}}")
         elif option is types.NoneType:
             words.append("none")

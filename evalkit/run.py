@@ -79,6 +79,8 @@ class Scores:
     @classmethod
     def of(cls, values: Floats, labels: Codes, *, probabilistic: bool, keep: bool = True) -> Self:
         """Summarize rows-by-classes scores. Log-probabilities may be off by a constant per row."""
+        if len(values) > 1 and values.strides[0] == 0:
+            return cls._constant(values[:1], labels, probabilistic=probabilistic, keep=keep)
         # NumPy reduces over a few classes many times faster when each class is contiguous.
         values = np.array(values, np.float64, order="F")
         top, squares = values.max(axis=1), None
@@ -93,6 +95,24 @@ class Scores:
             squares = np.einsum("ij,ij->i", odds, odds) / total**2
         true = values[np.arange(len(values)), labels]
         return cls(probabilistic, true, top, squares, values if keep else None)
+
+    @classmethod
+    def _constant(cls, row: Floats, labels: Codes, *, probabilistic: bool, keep: bool) -> Self:
+        """The same scores for every row, as a baseline gives them, take the room of one."""
+        one = cls.of(row, labels[:1], probabilistic=probabilistic)
+        assert one.classes is not None
+
+        def spread(array: Any) -> Any:
+            return None if array is None else np.broadcast_to(array, labels.shape + array.shape[1:])
+
+        classes = spread(one.classes) if keep else None
+        return cls(
+            probabilistic,
+            one.classes[0].take(labels),
+            spread(one.top),
+            spread(one.squares),
+            classes,
+        )
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

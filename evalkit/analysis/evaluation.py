@@ -41,8 +41,9 @@ def evaluate(
 ) -> Evaluation:
     """Scores every system by all the metrics, and judges them by the one that `scoring` names."""
     named = {metric.name: metric for metric in metrics}
-    refuse_unknown([scoring.metric], named, "metric")
-    metric, level = named[scoring.metric], scoring.level
+    asked = scoring.metric.replace("-", "_").rpartition("__")[2]
+    refuse_unknown([asked], named, "metric")
+    metric, level = named[asked], scoring.level
     everyone = (*run.systems, *run.baselines)
     check(run.folds, [system.name for system in everyone], metric, judging)
 

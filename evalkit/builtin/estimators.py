@@ -17,6 +17,7 @@ from evalkit.plugin import (
     Component,
     Features,
     Floats,
+    Form,
     Inputs,
     Matrix,
     Model,
@@ -100,10 +101,11 @@ class _Foreign(Component):
 
     @property
     def _composite(self) -> bool:
-        return any(
-            key.split("__")[-1] in ("steps", "transformers", "transformer_list")
-            for key in self.settings
-        )
+        return bool(self._has("steps", "transformers", "transformer_list"))
+
+    def _has(self, *names: str) -> dict[str, Any]:
+        """The parameters of these names, at any depth."""
+        return {key: value for key, value in self.settings.items() if key.split("__")[-1] in names}
 
     @property
     def non_negative(self) -> bool:
@@ -114,13 +116,15 @@ class _Foreign(Component):
         ours = self.module.startswith("sklearn.")
         return not ours or self._composite or not self.tags or bool(self.tags.input_tags.sparse)
 
-    def takes_given(self, inputs: Inputs) -> bool:
+    def takes(self, inputs: Inputs) -> Form:
+        if self._has("transformers"):  # A ColumnTransformer picks its own columns.
+            return "frame"
         if self._composite or (self.tags and not self.tags.input_tags.two_d_array):
-            return True
-        plain = self.module.startswith("sklearn.")
+            return "raw"
+        bare = self.module.startswith("sklearn.")
         if inputs.kind == "text":
-            return not (self.named or plain)
-        return not self.named and inputs.given is not None
+            return "matrix" if self.named or bare else "raw"
+        return "matrix" if self.named or inputs.given is None else "raw"
 
     def prepare(self) -> None:
         if self.tags and self.tags.estimator_type not in (None, "classifier", "transformer"):
@@ -133,11 +137,7 @@ class _Foreign(Component):
         from sklearn.base import clone
 
         copy = clone(self.estimator, safe=False)
-        unseeded = [
-            key
-            for key, value in self.settings.items()
-            if key.split("__")[-1] == "random_state" and value is None
-        ]
+        unseeded = [key for key, value in self._has("random_state").items() if value is None]
         return copy.set_params(**dict.fromkeys(unseeded, seed)) if unseeded else copy
 
     def targets(self, task: Task) -> Any:
@@ -152,7 +152,7 @@ class _Foreign(Component):
 
 
 def _plain(x: Any) -> Any:
-    """Text as a list of strings."""
+    """Texts, dicts and the like as the list that they came in."""
     return x.tolist() if isinstance(x, np.ndarray) and x.ndim == 1 and x.dtype == object else x
 
 
@@ -183,6 +183,7 @@ class _Fitted:
     def _codes(self, labels: Any) -> Codes:
         distinct, places = np.unique(np.ravel(labels), return_inverse=True)
         codes = {label: code for code, label in enumerate(self.targets.tolist())}
+        codes |= {str(label): code for label, code in codes.items()}
         if unknown := [label for label in distinct.tolist() if label not in codes]:
             raise ValueError(f"it predicted {unknown[0]!r}, which is not a training class.")
         return np.array([codes[label] for label in distinct.tolist()], np.int32)[places]

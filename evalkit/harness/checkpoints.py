@@ -14,7 +14,7 @@ from evalkit.harness.notices import Notice
 from evalkit.run import Fold, Seconds
 from evalkit.store import frames
 from evalkit.store.atomic import replacing
-from evalkit.store.saved import fit_from, plain
+from evalkit.store.saved import fit_from
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Checkpoint:
             "scored": [len(part.labels) for part in parts],
         }
         with replacing(self.path) as draft:
-            metadata = {"evalkit": json.dumps(told, default=plain)}
+            metadata = {"evalkit": json.dumps(told)}
             frames.predictions_frame(parts).write_parquet(
                 draft, compression="lz4", metadata=metadata
             )

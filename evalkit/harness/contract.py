@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from evalkit.dataset import Codes, is_sparse
+from evalkit.dataset import Codes, is_sparse, narrowed
 from evalkit.plugin import Features, stored
 from evalkit.run import Floats
 
@@ -14,7 +14,7 @@ def checked_features(features: object, rows: int, *, missing: bool = False) -> F
         raise ValueError(f"it gave a {type(features).__name__}, not Features.")
     x = features.values
     if is_sparse(x):
-        x = x if isinstance(x, sparse.csr_array) else sparse.csr_array(x)
+        x = narrowed(x if isinstance(x, sparse.csr_array) else sparse.csr_array(x))
         if not x.has_canonical_format:
             x = x.copy()
             x.sum_duplicates()
@@ -38,7 +38,7 @@ def checked_scores(scores: object, rows: int, classes: int, probabilistic: bool)
         )
     if not np.isfinite(values).all():
         if np.isnan(values).any():
-            raise ValueError("it gave scores that are NaN.")
+            raise ValueError("it gave scores that are NaN. If features are missing, add columns.")
         if probabilistic and not np.isfinite(values.max(axis=1)).all():
             raise ValueError("it gave a row infinite log-probabilities, or none above zero.")
     sample = values[:100]

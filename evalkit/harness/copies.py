@@ -9,7 +9,8 @@ from scipy import sparse
 from evalkit.dataset import Codes, Dataset, Inputs, Matrix, is_sparse
 from evalkit.run import Rows
 
-_CONTINUOUS = 20
+_FEW, _CONTINUOUS = 10, 20
+"""Between these numbers of values, only a finely measured column is continuous."""
 
 
 def rows_of(dataset: Dataset) -> Rows:
@@ -76,13 +77,15 @@ def _columns(x: Matrix) -> Iterable[Matrix]:
     if not is_sparse(x):
         return x.T if x.dtype.itemsize > 1 else ()
     by_column = x.tocsc()
-    full = np.flatnonzero(np.diff(by_column.indptr) > _CONTINUOUS)
+    full = np.flatnonzero(np.diff(by_column.indptr) > _FEW)
     return (by_column.data[slice(*by_column.indptr[each : each + 2])] for each in full)
 
 
 def _is_continuous(column: Matrix, rows: int) -> bool:
     distinct = np.unique(column[~np.isnan(column)])
-    return len(distinct) > _CONTINUOUS and (len(distinct) > rows / 10 or bool((distinct % 1).any()))
+    if len(distinct) > _CONTINUOUS:
+        return len(distinct) > rows / 10 or bool((distinct % 1).any())
+    return len(distinct) > _FEW and not np.allclose(distinct, distinct.round(1))
 
 
 def _merged(copies: Codes | None, groups: Codes | None) -> Codes | None:

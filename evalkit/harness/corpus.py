@@ -41,11 +41,15 @@ class Corpus:
         def of(rows: Codes | slice) -> NDArray[Any]:
             return np.bincount(self.labels[rows].clip(0), minlength=len(self.task.classes))
 
-        return self._totals("sizes", lambda: of(np.s_[:])) - of(fold.test) - of(fold.unused)
+        return np.asarray(
+            self._totals("sizes", lambda: of(np.s_[:])) - of(fold.test) - of(fold.unused)
+        )
 
     def totals(self, extraction: Extraction, fold: Fold, test: Matrix) -> NDArray[Any]:
         """Each feature's sum in a fold's training rows."""
-        return self._of_training_rows(extraction, None, lambda x, _: x.sum(axis=0), fold, test)
+        return np.asarray(
+            self._of_training_rows(extraction, None, lambda x, _: x.sum(axis=0), fold, test)
+        )
 
     def _of_training_rows(
         self,
@@ -61,5 +65,7 @@ class Corpus:
             train = fold.train
             return of(x[train], train)
         total = self._totals((extraction, key), lambda: of(x, np.s_[:]))
-        sums = total - of(test, fold.test)
-        return sums - of(x[fold.unused], fold.unused) if len(fold.unused) else sums
+        sums: Sum = total - of(test, fold.test)
+        if len(fold.unused):
+            sums = sums - of(x[fold.unused], fold.unused)
+        return sums

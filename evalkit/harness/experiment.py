@@ -54,7 +54,7 @@ def run_plans(
     inputs: Inputs, rows: Rows, plans: Sequence[Plan], folds: Sequence[Fold], settings: Settings
 ) -> tuple[tuple[System, ...], tuple[Finding, ...]]:
     """A system for each plan, and what training noticed."""
-    experiment = _Experiment(rows, folds, settings)
+    experiment = _Experiment(inputs, rows, folds, settings)
     ledgers = [Ledger(p, len(folds), settings.progress, experiment.checkpoints(p)) for p in plans]
     sharing: defaultdict[tuple[Extraction, ...], list[Ledger]] = defaultdict(list)
     for ledger in ledgers:
@@ -80,6 +80,7 @@ def run_plans(
 
 @dataclass(frozen=True)
 class _Experiment:
+    inputs: Inputs
     rows: Rows
     folds: Sequence[Fold]
     settings: Settings
@@ -123,7 +124,12 @@ class _Experiment:
         parts = [fingerprint.of_plan(plan)] if resuming else []
         if parts and len(plan.candidates) > 1:
             parts += [metric.name, fingerprint.code(type(metric).__module__)]
-        if resuming is None or None in parts:
+        # The hash is of the data as we understood it, and an estimator may read more of an object.
+        raw = any(
+            getattr(each.featurizer, "form", "matrix") != "matrix" for each in plan.extractions
+        )
+        unhashed = self.inputs.given is not None and self.inputs.given is not self.inputs.matrix
+        if resuming is None or None in parts or (raw and unhashed):
             return []
         key = fingerprint.digest(resuming.data_hash, self._common, *parts)
         return Checkpoint.each(resuming.folder, key, self.folds)

@@ -1,8 +1,10 @@
 """The unit of work that can run anywhere: some plans that share their features, on one fold."""
 
+import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import uuid4
 
 from evalkit.errors import ComponentError
@@ -10,6 +12,7 @@ from evalkit.harness.corpus import Corpus
 from evalkit.harness.notices import Notice, noticed
 from evalkit.harness.trial import Keep, Trial
 from evalkit.harness.tuning import Tuning
+from evalkit.plugin.component import blame
 from evalkit.plugin.pipeline import Plan
 from evalkit.run import Fit, Fold, Predictions, Seconds
 
@@ -64,7 +67,14 @@ class Job:
             trained = None
             if self.keep_trained and trial.side.fold.repeat == 0:
                 trained = trial.predict_training_rows(fitted, self.keep_trained)
-        chosen = dict(getattr(fitted.model, "chosen", None) or {})
-        fit = Fit(dict(pipeline.tuned), chosen, trial.strongest(fitted) if first else {})
+        with blame(fitted.classifier):
+            chosen = _as_json(dict(getattr(fitted.model, "chosen", None) or {}))
+        fit = Fit(_as_json(dict(pipeline.tuned)), chosen, trial.strongest(fitted) if first else {})
         seconds = Seconds(self.shared_seconds, tuning + fitted.seconds, predicting)
         return Outcome(tested, trained, fit, seconds, frozenset(notices))
+
+
+def _as_json(told: dict[str, Any]) -> Any:
+    """So that it is the same in a live run, a saved one and a resumed one."""
+    text = json.dumps(told, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
+    return json.loads(text, parse_constant=lambda _: None)

@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evalkit.dataset import Codes, Matrix
+from evalkit.dataset import Codes, Matrix, is_sparse
 from evalkit.harness.contract import checked_labels, checked_scores
 from evalkit.harness.corpus import Corpus
 from evalkit.harness.featurizing import Featurized, Side, from_rows, from_sums, summable
 from evalkit.plugin import Additive, Classifier, ClassSums, Features, Index, Names, dense, stored
 from evalkit.plugin.component import blame
+from evalkit.plugin.features import read_only
 from evalkit.plugin.pipeline import Pipeline
 from evalkit.plugin.preprocessors import tokens_of
 from evalkit.run import Fold, Predictions, Scores
@@ -94,7 +95,7 @@ class Trial:
         model, classifier, corpus = fitted.model, fitted.classifier, self.side.corpus
         classes = self.side.classes
         with blame(classifier):
-            x = x if classifier.sparse else dense(x)
+            x = _handed(x, classifier)
             scored = hasattr(model, "scores") and keep != "labels"
             if scored or not hasattr(model, "predict"):
                 values = model.scores(x)
@@ -102,7 +103,7 @@ class Trial:
             if hasattr(model, "predict"):
                 labels = checked_labels(model.predict(x), len(rows), len(classes))
             else:
-                labels = values.argmax(axis=1)
+                labels = _first_best(values)
         if not scored:
             return Predictions(classes[labels])
         scores = Scores.of(
@@ -117,15 +118,30 @@ class Trial:
 def _acceptable(x: Matrix, classifier: Classifier) -> Matrix:
     if classifier.non_negative and not stored(x).min(initial=0) >= 0:
         raise ValueError("it needs features that are never negative or missing.")
-    return x if classifier.sparse else dense(x)
+    return _handed(x, classifier)
+
+
+def _handed(x: Matrix, classifier: Classifier) -> Matrix:
+    """Pipelines and tuning candidates share a matrix, so none may change it for the others."""
+    if is_sparse(x) and not classifier.sparse:
+        return dense(x)
+    if classifier.threads:
+        return read_only(x)
+    return x.copy() if hasattr(x, "copy") else x
+
+
+def _first_best(values: Matrix) -> Codes:
+    two = values.shape[1] == 2  # NumPy's argmax is slow along so short an axis.
+    return np.asarray(values[:, 1] > values[:, 0] if two else values.argmax(axis=1), np.int32)
 
 
 def _widened(values: Matrix, present: Codes, classes: int) -> Matrix:
     if len(present) == classes:
         return values
-    wide = np.full((len(values), classes), -np.inf)
-    wide[:, present] = values
-    return wide
+    distinct = values[:1] if values.strides[0] == 0 else values
+    wide = np.full((len(distinct), classes), -np.inf)
+    wide[:, present] = distinct
+    return np.broadcast_to(wide, (len(values), classes))
 
 
 def _named(names: Names, columns: Index, weights: Matrix) -> list[tuple[str, float]]:

@@ -36,11 +36,17 @@ class Tuning:
 
         truth = corpus.labels[np.concatenate([fold.test for fold in folds])]
         classes, positive = len(corpus.task.classes), corpus.task.positive or 0
-        scores = [
-            self.metric.score(truth, Predictions.join(p), classes, positive) for p in predictions
-        ]
+        try:
+            scores = [
+                self.metric.score(truth, Predictions.join(p), classes, positive)
+                for p in predictions
+            ]
+        except Exception as error:
+            raise ComponentError(
+                f"tune: the metric {self.metric.name} failed: {error!r}"
+            ) from error
         sign = 1 if self.metric.higher_is_better else -1
-        ranked = [-np.inf if score is None else sign * score for score in scores]
+        ranked = [-np.inf if score is None or np.isnan(score) else sign * score for score in scores]
         if max(ranked) == -np.inf:
             raise ComponentError(f"tune: {self.metric.name} is undefined for every value tried.")
         return plan.candidates[int(np.argmax(ranked))]

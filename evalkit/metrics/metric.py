@@ -1,7 +1,6 @@
 """What a metric is. A plugin subclasses `Metric`, or for exact shortcuts `Loss` or `Counting`."""
 
 import math
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -13,6 +12,7 @@ from evalkit.dataset import Codes
 from evalkit.metrics.cells import Cells
 from evalkit.metrics.measurement import Measurement, Undefined
 from evalkit.metrics.sample import Sample
+from evalkit.parameters import snake_case
 from evalkit.run import Floats, Predictions
 
 
@@ -78,7 +78,7 @@ class Metric:
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
-            cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+            cls.name = snake_case(cls.__name__)
         if "title" not in vars(cls):
             cls.title = cls.name.replace("_", " ")
 

@@ -10,7 +10,7 @@ from evalkit.metrics.measurement import Measurement, Undefined
 from evalkit.metrics.metric import Answers, Metric
 from evalkit.metrics.sample import Sample
 from evalkit.run import Floats, Predictions
-from evalkit.stats.roc import Area, Ranking
+from evalkit.stats.roc import Area, Ranking, sorted_rows
 
 _CACHED = 2**14
 """Steps to work on at a time, so that the work stays in the processor's cache."""
@@ -150,7 +150,7 @@ def _measured(sample: Sample, area: Area, size: float) -> Measurement:
 
 
 def _micro(truth: Codes, classes: Floats) -> tuple[float, Floats]:
-    """The area, and each row's influence on it. Only the true classes' scores are sorted."""
+    """The area, and each row's influence on it."""
     rows, others = len(truth), classes.shape[1] - 1
     true = classes[np.arange(rows), truth]
     steps, own, counts = np.unique(_rounded(true), return_inverse=True, return_counts=True)
@@ -160,12 +160,15 @@ def _micro(truth: Codes, classes: Floats) -> tuple[float, Floats]:
     above = 1 - (np.cumsum(positives) - positives / 2) / rows
     negatives, as_negative = -positives, -above[2 * own + 1]
     classes = classes[:1] if _constant(classes) else classes
-    for block in np.array_split(classes, min(others, 1 + classes.size // 2**20), axis=1):
-        scores = _rounded(block)
-        step = steps.searchsorted(scores)
-        slots = 2 * step + (steps.take(step, mode="clip") == scores)
-        negatives += np.bincount(slots.ravel(), minlength=len(negatives)) * (rows // len(block))
-        as_negative += above[slots].sum(axis=1)
+    for block in np.array_split(classes, min(others, 1 + classes.size // 2**18), axis=1):
+        # Looking the steps up among sorted scores is several times faster than the reverse.
+        scores = _rounded(block).ravel()
+        order, _ = sorted_rows(scores)
+        ordered = scores.take(order)
+        bounds = ordered.searchsorted(steps), ordered.searchsorted(steps, "right")
+        sizes = np.diff(np.column_stack(bounds).ravel(), prepend=0, append=len(scores))
+        negatives += sizes * (rows // len(block))
+        as_negative += np.bincount(order // block.shape[1], np.repeat(above, sizes))
     as_positive = ((np.cumsum(negatives) - negatives / 2) / (rows * others))[2 * own + 1]
     area = float(as_positive.mean())
     return area, as_positive + as_negative / others - 2 * area

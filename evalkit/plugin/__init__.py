@@ -1,10 +1,10 @@
-"""The public plugin API. Built-in components use nothing else."""
+"""The public plugin API, through which the built-in components also reach the harness."""
 
 from evalkit.dataset import Codes, Inputs, Matrix, is_sparse
 from evalkit.metrics import Metric
 from evalkit.parameters import param
 from evalkit.plugin.classifiers import Additive, Classifier, Linear, Model
-from evalkit.plugin.component import Component, spell_step
+from evalkit.plugin.component import Component, Form
 from evalkit.plugin.features import (
     Features,
     Index,
@@ -40,6 +40,7 @@ __all__ = [
     "Featurizer",
     "File",
     "Floats",
+    "Form",
     "Given",
     "Index",
     "Inputs",
@@ -71,6 +72,5 @@ __all__ = [
     "presence",
     "progress",
     "require_room",
-    "spell_step",
     "stored",
 ]

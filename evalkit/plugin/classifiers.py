@@ -87,7 +87,9 @@ class Linear:
 
     def scores(self, x: Matrix) -> Floats:
         product = x @ self.weights
-        scores: Floats = (product.toarray() if is_sparse(product) else product) + self.bias
+        # With each class contiguous, NumPy adds and reduces many times faster over few classes.
+        scores = np.asfortranarray(product.toarray() if is_sparse(product) else product, float)
+        scores += self.bias
         return scores
 
     def strongest(self, count: int) -> list[tuple[Index, Floats]]:

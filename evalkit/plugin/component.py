@@ -1,16 +1,22 @@
 """What every kind of component has in common."""
 
-import re
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from pathlib import Path
+from typing import Any, ClassVar, Literal
 
 from polars.exceptions import PanicException
 
 from evalkit.dataset import Inputs
 from evalkit.errors import ComponentError, EvalkitError
-from evalkit.parameters import Parameters, parameters
+from evalkit.parameters import Parameters, parameters, snake_case
+
+IMPORTED_AT = time.time()
+"""No plugin was loaded before this, so a file that is older is the code that runs."""
+
+Form = Literal["matrix", "raw", "frame"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class Component(Parameters):
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
-            cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+            cls.name = snake_case(cls.__name__)
 
     def prepare(self) -> None:
         """Import heavy libraries, and raise `ValueError` if the parameters cannot work.
@@ -59,9 +65,9 @@ class MatrixStep(Component):
     non_negative: ClassVar[bool] = False
     """Whether it needs features that are never negative."""
 
-    def takes_given(self, inputs: Inputs) -> bool:
-        """Whether, with no featurizer before it, it takes text or a table as it is."""
-        return False
+    def takes(self, inputs: Inputs) -> Form:
+        """The form in which it takes the data, when no featurizer comes before it."""
+        return "matrix"
 
 
 @contextmanager
@@ -89,4 +95,4 @@ def spell(value: object) -> str:
         return f"[{', '.join(map(spell, value))}]"
     if isinstance(value, Mapping):
         return f"{{{', '.join(f'{spell(key)}: {spell(value[key])}' for key in value)}}}"
-    return repr(value)
+    return repr(str(value) if isinstance(value, Path) else value)

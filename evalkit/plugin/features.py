@@ -58,10 +58,21 @@ class Features:
         blocks = [part.values for part in parts]
         values: Matrix
         if any(map(is_sparse, blocks)):
-            values = sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
+            values = sparse.hstack(list(map(_as_sparse, blocks)), format="csr")
         else:
             values = np.hstack(blocks)
         return Features(values, joined([p.names for p in parts], [p.width for p in parts]))
+
+
+def _as_sparse(x: Matrix) -> Matrix:
+    """Several times faster than SciPy's conversion, which goes through coordinates."""
+    if is_sparse(x) or not 0 < x.size < 2**31:
+        return sparse.csr_array(x)
+    rows, width = x.shape
+    columns, offsets = np.arange(width, dtype=np.int32), np.arange(rows + 1, dtype=np.int32) * width
+    result = sparse.csr_array((x.flatten(), np.tile(columns, rows), offsets), x.shape)
+    result.eliminate_zeros()
+    return result
 
 
 def _sparse_columns(x: Matrix, columns: Index) -> Matrix:
@@ -128,6 +139,17 @@ def mapped(x: Matrix, function: Callable[[NDArray[Any]], NDArray[Any]]) -> Matri
     if is_sparse(x):
         return _like(x, function(x.data), x.indices, x.indptr, x.shape[1])
     return function(x)
+
+
+def read_only(x: Matrix) -> Matrix:
+    """The same values, which cannot be changed through it."""
+
+    def locked(values: NDArray[Any]) -> NDArray[Any]:
+        view = values.view()
+        view.flags.writeable = False
+        return view
+
+    return mapped(x, locked)
 
 
 def presence(x: Matrix) -> Matrix:

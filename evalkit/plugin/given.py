@@ -1,11 +1,14 @@
 """The featurizer that stands in when the data already is what the next step takes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from evalkit.dataset import Inputs, is_sparse
+from evalkit.dataset import Inputs, is_sparse, narrowed
+from evalkit.parameters import param
+from evalkit.plugin.component import Form
 from evalkit.plugin.features import Features, stored
 from evalkit.plugin.featurizers import Featurizer, Traits
 
@@ -17,20 +20,31 @@ class Given(Featurizer):
     reads = "inputs"
     threads = True
 
-    def extract(self, source: Inputs) -> Features:
-        if source.matrix is not None:
-            return Features(source.matrix)
-        if hasattr(source.given, "shape"):
-            return Features(source.given)
-        if source.text is not None:
-            return Features(source.text.to_numpy())
-        import pandas as pd
+    form: Form = param("matrix", "raw is X as it was passed, or the texts; frame has all columns.")
 
-        assert source.table is not None
-        table = source.table.cast({pl.Enum: pl.String})
-        return Features(pd.DataFrame({column.name: column.to_numpy() for column in table}))
+    def extract(self, source: Inputs) -> Features:
+        x, given = source.matrix, source.given
+        if x is not None and is_sparse(x):
+            return Features(narrowed(x))
+        if self.form == "matrix" or (given is None and x is not None):
+            return Features(x)
+        if given is not None:
+            return Features(given if hasattr(given, "shape") else np.fromiter(given, object))
+        if source.text is not None and self.form == "raw":
+            return Features(source.text.to_numpy())
+        return Features(_frame(source))
 
     def gives(self, inputs: Inputs) -> Traits:
         if inputs.matrix is None:
+            if self.form == "matrix":
+                raise ValueError(f"this data is a {inputs.kind}, not a matrix. Leave the step out.")
             return Traits()
         return Traits(is_sparse(inputs.matrix), bool(np.any(stored(inputs.matrix) < 0)))
+
+
+def _frame(source: Inputs) -> Any:
+    import pandas as pd
+
+    columns = [] if source.text is None else [source.text]
+    columns += [] if source.table is None else source.table.cast({pl.Enum: pl.String}).get_columns()
+    return pd.DataFrame({column.name: column.to_numpy() for column in columns})

@@ -187,7 +187,7 @@ def _missing_featurizer(written: Sequence[Step], inputs: Inputs) -> str | None:
     first = written[0].component
     if isinstance(first, MatrixStep):
         default = {"text": "words", "table": "columns", "matrix": "given"}[inputs.kind]
-        return "given" if first.takes_given(inputs) else default
+        return default if (form := first.takes(inputs)) == "matrix" else f"given({form})"
     unread = _reads(written) == {"inputs"} and not _places(written, Given)
     return "words" if inputs.text is not None and unread else None
 

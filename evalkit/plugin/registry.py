@@ -17,12 +17,31 @@ import pluggy
 
 from evalkit.errors import UsageError, suggestion
 from evalkit.parameters import Parameters, parameters
-from evalkit.plugin import hookspecs
+from evalkit.plugin import (
+    Classifier,
+    Featurizer,
+    Metric,
+    Reader,
+    Splitter,
+    TextStep,
+    Tokenizer,
+    TokenStep,
+    Transformer,
+    hookspecs,
+)
 
 Role: TypeAlias = Literal[
     "preprocessor", "featurizer", "classifier", "splitter", "reader", "metric"
 ]
 ROLES: tuple[Role, ...] = get_args(Role)
+_BASES: dict[Role, tuple[type, ...]] = {
+    "preprocessor": (TextStep, Tokenizer, TokenStep),
+    "featurizer": (Featurizer, Transformer),
+    "classifier": (Classifier,),
+    "splitter": (Splitter,),
+    "reader": (Reader,),
+    "metric": (Metric,),
+}
 BUILT_IN = "evalkit"
 LOCAL_PREFIX = "evalkit_local_"
 
@@ -127,8 +146,10 @@ def _register(name: str, origin: str, modules: Iterable[object]) -> Plugin:
         for component in offered
     )
     for entry in entries:
-        if not isinstance(entry.component, type) or not hasattr(entry.component, "name"):
-            raise TypeError(f"evalkit_{entry.role}s returned {entry.component!r}, not a class")
+        bases = _BASES[entry.role]
+        if not isinstance(entry.component, type) or not issubclass(entry.component, bases):
+            wanted = " or ".join(base.__name__ for base in bases)
+            raise TypeError(f"{entry.component!r} is not a class derived from {wanted}")
         if issubclass(entry.component, Parameters):
             parameters(entry.component)  # A type hint that does not resolve fails here.
     for key, times in Counter(_key(entry.name) for entry in entries).items():

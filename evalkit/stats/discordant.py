@@ -83,8 +83,7 @@ def cochran_q(correct: ArrayLike) -> Significance:
     if (table == table[:, :1]).all():
         return Significance(1.0, "Cochran's Q", 0.0, df)
 
-    from scipy.special import chdtrc
+    from statsmodels.stats.contingency_tables import cochrans_q
 
-    systems, rows = table.sum(axis=0), table.sum(axis=1)
-    q = float(df * (df + 1) ** 2 * systems.var() / (rows @ (df + 1 - rows)))
-    return Significance(float(chdtrc(df, q)), "Cochran's Q", q, df)
+    found = cochrans_q(table)
+    return Significance(float(found.pvalue), "Cochran's Q", float(found.statistic), df)

@@ -1,4 +1,7 @@
-"""Adjusts p-values for the number of tests made."""
+"""Adjusts p-values for the number of tests made.
+
+Not through statsmodels, whose Holm runs a full garbage collection on every call.
+"""
 
 from collections.abc import Callable, Iterable
 

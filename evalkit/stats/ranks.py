@@ -83,6 +83,6 @@ def nemenyi(systems: int, data_sets: int, level: float = 0.95) -> float:
 
 def _ranks(values: Floats) -> Floats:
     """From 1, with ties sharing their mean rank."""
-    _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Floats = (np.cumsum(counts) - (counts - 1) / 2)[index]
-    return ranks
+    from scipy.stats import rankdata
+
+    return np.asarray(rankdata(values), float)

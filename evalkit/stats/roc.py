@@ -31,7 +31,7 @@ class Ranking:
         changes = scores[1:] != scores[:-1]
         if 8 * np.count_nonzero(changes) < len(scores):
             return cls._of_runs(scores, positive, np.flatnonzero(changes) + 1)
-        order, edges = _sorted(scores)
+        order, edges = sorted_rows(scores)
         positive = positive.take(order)
         plain = edges[:-1] & edges[1:] & ~positive
         edges[1:-1] &= ~(plain[:-1] & plain[1:])
@@ -74,7 +74,7 @@ class Ranking:
         ), table
 
 
-def _sorted(scores: Floats) -> tuple[NDArray[np.intp], Flags]:
+def sorted_rows(scores: Floats) -> tuple[NDArray[np.intp], Flags]:
     """The rows by rising score, and whether each gap between them, or end, parts two scores."""
     if len(scores) < 20_000:
         order = np.argsort(scores)

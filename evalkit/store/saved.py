@@ -74,7 +74,7 @@ def save(saved: Saved, folder: Folder) -> None:
         "baselines": systems[len(run.systems) :],
     }
     with replacing(folder.path / MANIFEST) as draft:
-        draft.write_text(json.dumps(manifest, indent=1, default=plain), "utf-8")
+        draft.write_text(json.dumps(manifest, indent=1), "utf-8")
     for path in folder.path.iterdir():
         if _TABLE.fullmatch(path.name) and token not in path.name:
             path.unlink()
@@ -136,11 +136,6 @@ def _opened(folder: Path, manifest: Mapping[str, Any]) -> Saved:
         tuple(Finding(**each) for each in manifest["findings"]),
     )
     return Saved(run, manifest["options"])
-
-
-def plain(value: Any) -> Any:
-    """For JSON: NumPy's values, and whatever else a plugin's model chose to tell."""
-    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def fit_from(fields: Mapping[str, Any]) -> Fit:

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
@@ -140,3 +141,19 @@ def test_only_sound_estimator_classes_are_called(pipeline, message, tmp_path):
     with pytest.raises(evalkit.EvalkitError, match=message):
         run(numbers(), [pipeline.format(tmp_path / "made")])
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("pipeline", ["svm", "sgd", "columns+perceptron", "tree"])
+def test_a_sparse_matrix_with_wide_indices_reaches_the_solvers(pipeline):
+    x, y = numbers()
+    wide = sparse.csr_array((x.ravel(), np.indices(x.shape).reshape(2, -1).astype(np.int64)))
+    assert run((wide, y), [pipeline], **FOLDS).systems[0].error is None
+
+
+def test_a_column_transformer_gets_the_text_with_the_other_columns():
+    x, y = texts()
+    frame = pd.DataFrame({"text": x, "n": np.arange(90) % 7, "label": y})
+    columns = make_column_transformer((CountVectorizer(), "text"), ("passthrough", ["n"]))
+    pipeline = make_pipeline(columns, MultinomialNB())
+    expected = cross_val_predict(pipeline, frame, y, cv=KFold(3))
+    assert pooled(run(frame, [pipeline], **FOLDS))[0].tolist() == expected.tolist()

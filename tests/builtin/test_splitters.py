@@ -168,9 +168,10 @@ def test_copies_and_groups_both_stay_together():
     assert not crosses(splits, authors)
 
 
-def test_copied_rows_stay_together_only_where_a_column_is_continuous():
-    x, y = numbers(40)
-    twice = list(range(40)) * 2
+@pytest.mark.parametrize("rows", [18, 40])
+def test_copied_rows_stay_together_only_where_a_column_is_continuous(rows):
+    x, y = numbers(rows)
+    twice = list(range(rows)) * 2
     assert not crosses(evalkit.splits((x[twice], y * 2)), twice)
     assert crosses(evalkit.splits(((x[twice] > 3).astype(float), y * 2)), twice)
 

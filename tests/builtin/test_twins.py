@@ -164,6 +164,23 @@ def test_the_precomputed_kernel_is_libsvms_own(layout):
     np.testing.assert_allclose(pooled(result)[1], expected, atol=1e-3)
 
 
+def test_a_large_dense_logistic_regression_gets_near_the_optimum():
+    x, y = numbers(4000, width=20)
+    result = run((x, y), ["scale+logistic"], test=(x[:200] * 0.9, y[:200]))
+    twin = make_pipeline(StandardScaler(), logistic()).fit(x, y)
+    np.testing.assert_allclose(
+        np.exp(pooled(result)[1]), twin.predict_proba(x[:200] * 0.9), atol=0.03
+    )
+
+
+def test_many_rows_sorted_by_label_are_shuffled_before_descent(monkeypatch):
+    monkeypatch.setattr("evalkit.builtin.classifiers.descent._MANY_ROWS", 100)
+    x, y = numbers(2000, classes=2)
+    x, y = StandardScaler().fit_transform(x)[np.argsort(y)], np.sort(y)
+    labels = pooled(run((x, y), ["sgd(passes=1)"], test=(x, y)))[0]
+    assert np.mean(labels == y) == pytest.approx(logistic().fit(x, y).score(x, y), abs=0.01)
+
+
 def test_gaussian_nb_keeps_its_precision_far_from_zero():
     x, y = numbers()
     assert_agrees((x + 1e7, y), x + 1e7, np.array(y), "gaussian_nb", [GaussianNB()])

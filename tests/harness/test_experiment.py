@@ -1,7 +1,8 @@
 import os
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -182,3 +183,42 @@ def test_a_splitter_that_breaks_its_word_is_refused_by_name(splits, reason):
 
     with pytest.raises(evalkit.EvalkitError, match=f"faulty: .*{reason}"):
         run(numbers(), ["tree"], split=Faulty())
+
+
+@pytest.mark.parametrize("threads", [True, False])
+def test_a_classifier_that_writes_to_its_matrix_cannot_touch_the_others(threads):
+    def fit(self, x, y, task):
+        x[:] = 0
+        return SimpleNamespace(predict=lambda x: np.zeros(len(x), int))
+
+    vandal = type("Vandal", (Classifier,), {"fit": fit, "threads": threads})()
+    together = run(numbers(), {"vandal": vandal, "tree": "tree"}, jobs=1)
+    assert pooled(together, 1)[0].tolist() == pooled(run(numbers(), ["tree"]))[0].tolist()
+
+
+@pytest.mark.parametrize(
+    ("chosen", "told"),
+    [({"cut": np.inf, "at": np.arange(2)}, {"cut": None, "at": [0, 1]}), ([1, 2], None)],
+)
+def test_what_a_model_tells_is_json_or_its_own_fault(chosen, told):
+    pipeline = classifier(predict=lambda x: [0] * x.shape[0], chosen=chosen)
+    [system] = evalkit.compare(texts(), [pipeline], folds=2).to_dict()["systems"]
+    assert system.get("chosen", [None])[0] == told
+    assert (system["error"] or "").startswith("faulty: ") == (told is None)
+
+
+def test_parameters_may_be_lists_dicts_paths_and_infinite():
+    @dataclass(frozen=True)
+    class Flexible(Nb):
+        words: list[str] = field(default_factory=list)
+        weights: dict[str, float] = field(default_factory=dict)
+        path: Path = Path()
+        cut: float = float("inf")
+
+    component = Flexible(words=["a"], weights={"a": 1}, path="here")
+    assert (component.words, component.path) == (("a",), Path("here"))
+    assert run(texts(), [component]).systems[0].error is None
+
+
+def test_a_metrics_name_may_have_a_hyphen():
+    assert evalkit.compare(texts(), ["nb"], metric="macro-f1").to_dict()["metric"] == "macro_f1"

@@ -1,12 +1,17 @@
 """With a folder to save in, each finished (system, fold) is kept, and no stale one is reused."""
 
 import errno
+import os
 import signal
 import subprocess
 import sys
+import time
 
+import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import evalkit
 from evalkit.store import Folder
@@ -61,7 +66,9 @@ class Bench:
 
 
 @pytest.fixture
-def bench(tmp_path):
+def bench(tmp_path, monkeypatch):
+    render = evalkit.Report.render  # Drawing each run's page would take most of the time.
+    monkeypatch.setattr(evalkit.Report, "render", lambda self, *_: render(self, "json"))
     return Bench(tmp_path)
 
 
@@ -157,3 +164,31 @@ def test_after_an_interruption_only_the_rest_is_done(bench, stop, status, monkey
 def test_a_second_run_aimed_at_the_folder_is_refused(bench):
     with Folder(bench.out).claimed(), pytest.raises(evalkit.EvalkitError, match="Another run"):
         bench.compare()
+
+
+def test_a_module_that_a_plugin_imports_counts_as_its_code(bench, monkeypatch):
+    def write(text, when):
+        (path := bench.data.with_name("lexicon.py")).write_text(text)
+        os.utime(path, (when, when))
+
+    monkeypatch.syspath_prepend(bench.data.parent)
+    bench.plugin.write_text(PLUGIN + "from lexicon import DROP\n")
+    write("DROP = 1", when=1000)
+    assert [bench.compare()[0] for _ in range(2)] == [4, 0]
+    write("DROP = 2", when=1000)
+    assert bench.compare()[0] == 4
+    write("DROP = 3", when=time.time())  # What is loaded may now differ from the file.
+    assert [bench.compare()[0] for _ in range(2)] == [4, 4]
+
+
+def test_an_estimator_that_is_given_a_frame_sees_a_change_in_any_column(bench):
+    y = np.arange(40) % 2
+
+    def correct(column):
+        x = pd.DataFrame({"size": np.arange(40) // 2, "store_id": column})
+        report = evalkit.compare(
+            (x, y), [LogisticRegression()], split="round-robin", folds=3, out=bench.out
+        )
+        return report.to_dict()["systems"][0]["correct"]
+
+    assert correct(y) == 40 > correct(y * 0)

@@ -77,7 +77,7 @@ def test_names(text, name):
             "letters+nb(alpha=tune(1, 2), prior='learned', one_vs_rest=false)",
         ),
         (table(), "scale+majority", "columns(scale=true)+scale+majority"),
-        (numbers(), "scale+majority", "given+scale+majority"),
+        (numbers(), "scale+majority", "given(form='matrix')+scale+majority"),
     ],
 )
 def test_the_run_records_the_full_pipeline_which_is_itself_a_pipeline(data, typed, full):

@@ -102,7 +102,7 @@ class _Offset(Linear):
     def scores(self, x: Matrix) -> Floats:
         x = presence(x) if self.presence else x
         scores = super().scores(x)
-        scores += np.outer(x.sum(axis=1), self.offsets)
+        scores += np.outer(self.offsets, x.sum(axis=1)).T
         return scores
 
     def strongest(self, count: int) -> list[tuple[Index, Floats]]:

@@ -4,22 +4,25 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from evalkit.builtin.classifiers.classes import log_sigmoid
 from evalkit.builtin.classifiers.linear import Hyperplanes
-from evalkit.plugin import (
-    Codes,
-    Floats,
-    Linear,
-    Matrix,
-    Model,
-    Task,
-    param,
-)
+from evalkit.plugin import Codes, Floats, Linear, Matrix, Model, Task, mapped, param
+
+_MANY_ROWS = 100_000
 
 
 @dataclass(frozen=True)
 class _Averaged(Hyperplanes):
-    def _descent(self, passes: int, task: Task, **settings: Any) -> Any:
+    def solve(self, x: Matrix, y: Codes, task: Task) -> Model:
+        if len(y) >= _MANY_ROWS:
+            # Rows that are shuffled once, in single precision, stream through the cache.
+            order = np.random.default_rng(task.seed).permutation(len(y))
+            x, y = mapped(x[order], lambda values: values.astype(np.float32)), y[order]
+        return super().solve(x, y, task)
+
+    def _descent(self, rows: int, passes: int, task: Task, **settings: Any) -> Any:
         from sklearn.linear_model import SGDClassifier
 
         return SGDClassifier(
@@ -28,6 +31,7 @@ class _Averaged(Hyperplanes):
             average=True,
             max_iter=passes,
             tol=None,
+            shuffle=rows < _MANY_ROWS,
             class_weight=self._weights(task),
             random_state=task.seed,
             **settings,
@@ -41,7 +45,7 @@ class Perceptron(_Averaged):
     passes: int = param(10, "Passes over the shuffled training rows.", at_least=1)
 
     def estimator(self, rows: int, task: Task) -> Any:
-        return self._descent(self.passes, task, loss="perceptron", eta0=1)
+        return self._descent(rows, self.passes, task, loss="perceptron", eta0=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +67,7 @@ class Sgd(_Averaged):
 
     def estimator(self, rows: int, task: Task) -> Any:
         passes = self.passes or min(max(math.ceil(300_000 / rows), 2), 20)
-        return self._descent(passes, task, loss="log_loss", eta0=self.step)
+        return self._descent(rows, passes, task, loss="log_loss", eta0=self.step)
 
     def solve(self, x: Matrix, y: Codes, task: Task) -> Model:
         model = super().solve(x, y, task)

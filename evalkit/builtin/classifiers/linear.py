@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -42,8 +42,11 @@ class Hyperplanes(Solved):
         return {code: self.class_weight.get(name, 1.0) for code, name in enumerate(task.classes)}
 
     def solve(self, x: Matrix, y: Codes, task: Task) -> Model:
-        fitted = self.estimator(len(y), task).fit(x, y)
-        weights, bias = fitted.coef_.T, fitted.intercept_
-        if len(bias) == 1:
-            weights, bias = weights * [-0.5, 0.5], bias * [-0.5, 0.5]
-        return Linear(np.ascontiguousarray(weights, float), bias)
+        return planes_of(self.estimator(len(y), task).fit(x, y))
+
+
+def planes_of(fitted: Any) -> Linear:
+    weights, bias = fitted.coef_.T, fitted.intercept_
+    if len(bias) == 1:
+        weights, bias = np.hstack([-weights / 2, weights / 2]), bias * [-0.5, 0.5]
+    return Linear(np.ascontiguousarray(weights, float), bias)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from evalkit.builtin.classifiers.classes import one_vs_rest_option
-from evalkit.builtin.classifiers.linear import STRENGTH, Hyperplanes
+from evalkit.builtin.classifiers.linear import STRENGTH, Hyperplanes, planes_of
 from evalkit.builtin.classifiers.solved import dense_if_faster
 from evalkit.plugin import (
     Codes,
@@ -50,8 +50,13 @@ class Logistic(Hyperplanes):
         x = x if basis is None else x @ basis
         # Single precision is enough unless the features are badly scaled.
         scaled = max(stored(x).max(initial=0), -float(stored(x).min(initial=0))) < 200
-        model = super().solve(x.astype(np.float32 if scaled else float, copy=False), y, task)
-        assert isinstance(model, Linear)
+        estimator = self.estimator(len(y), task)
+        if scaled and not is_sparse(x) and 0.5 < x[:1000].std() < 1.5:
+            # On dense, standardized features L-BFGS gets as near the optimum sooner.
+            estimator.set_params(
+                solver="lbfgs", max_iter=1000, tol=1e-4 / math.sqrt(max(self.C, 1))
+            )
+        model = planes_of(estimator.fit(x.astype(np.float32 if scaled else float, copy=False), y))
         return model if basis is None else Linear(basis @ model.weights, model.bias)
 
 

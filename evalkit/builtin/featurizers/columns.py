@@ -1,6 +1,6 @@
 """The features of a table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -14,13 +14,13 @@ from evalkit.plugin import (
     Features,
     Featurizer,
     Given,
+    Index,
     Inputs,
     Matrix,
     Task,
     Tokens,
     Traits,
     Transform,
-    dense,
     is_sparse,
     listed,
     mapped,
@@ -31,13 +31,12 @@ from evalkit.plugin import (
 
 @dataclass(frozen=True, eq=False)
 class _Table(Features):
-    numeric: int = 0
-    """This many columns are numbers, NaN where missing. Counts of categories and words follow."""
+    """The counts of categories and words, with the numbers beside them, NaN where missing."""
 
-    def parts(self) -> tuple[Features, Features]:
-        numbers = self.columns(np.arange(self.numeric))
-        counts = self.columns(np.arange(self.numeric, self.width))
-        return numbers, counts
+    numbers: Features = field(kw_only=True)
+
+    def rows(self, rows: Index | slice) -> "_Table":
+        return _Table(self.values[rows], self.names, numbers=self.numbers.rows(rows))
 
 
 @dataclass(frozen=True)
@@ -63,37 +62,31 @@ class Columns(Featurizer):
         return Traits(numbers.width < inputs.table.width, negative)
 
     def extract(self, source: Inputs) -> Features:
-        if source.table is None:
-            assert source.matrix is not None
-            return _Table(source.matrix, numeric=source.matrix.shape[1])
-        numbers = source.table.select(pl.col(pl.Float64))
-        categories = source.table.select(pl.col(pl.Enum))
-        parts = [Features(numbers.to_numpy(order="c"), listed(numbers.columns))] * bool(
-            numbers.width
-        )
-        if categories.width:
-            parts.append(_one_hot(categories))
-        parts.extend(_words(column) for column in source.table.select(pl.col(pl.String)))
-        whole = Features.side_by_side(parts)
-        return _Table(whole.values, whole.names, numbers.width)
+        parts = []
+        if (table := source.table) is None:
+            numbers = Features(source.matrix)
+        else:
+            numeric, categories = table.select(pl.col(pl.Float64)), table.select(pl.col(pl.Enum))
+            values = numeric.to_numpy(order="c").reshape(source.rows, numeric.width)
+            numbers = Features(values, listed(numeric.columns))
+            parts += [_one_hot(categories)] if categories.width else []
+            parts += [_words(column) for column in table.select(pl.col(pl.String))]
+        counts = Features.side_by_side(parts or [Features(np.empty((source.rows, 0)))])
+        return _Table(counts.values, counts.names, numbers=numbers)
 
     def fit(self, features: Features, y: Codes, task: Task) -> Transform:
         assert isinstance(features, _Table)
-        numbers, counts = features.parts()
-        mixed = bool(counts.width) or not numbers.width
-        means = _means(dense(numbers.values) if mixed else numbers.values)
-        seen = np.flatnonzero(counts.values.sum(axis=0))
+        means, seen = _means(features.numbers.values), np.flatnonzero(features.values.sum(axis=0))
 
-        def fill(rows: Features) -> Features:
-            return rows.with_values(_filled(dense(rows.values) if mixed else rows.values, means))
+        def filled(rows: Features) -> Features:
+            assert isinstance(rows, _Table)
+            return rows.numbers.with_values(_filled(rows.numbers.values, means))
 
-        scale = Scale().fit(fill(numbers), y, task) if self.scale else lambda rows: rows
+        scale = Scale().fit(filled(features), y, task) if self.scale else lambda rows: rows
 
         def transform(rows: Features) -> Features:
-            assert isinstance(rows, _Table)
-            numbers, counts = rows.parts()
-            numbers = scale(fill(numbers))
-            return Features.side_by_side([numbers, counts.columns(seen)]) if mixed else numbers
+            numbers = scale(filled(rows))
+            return Features.side_by_side([numbers, rows.columns(seen)]) if rows.width else numbers
 
         return transform
 
@@ -121,7 +114,8 @@ def _words(column: pl.Series) -> Features:
 
 def _means(x: Matrix) -> Matrix:
     missing = mapped(x, np.isnan).sum(axis=0)
-    return mapped(x, np.nan_to_num).sum(axis=0, dtype=float) / np.maximum(x.shape[0] - missing, 1)
+    known = mapped(x, lambda values: np.where(np.isnan(values), 0, values)) if missing.any() else x
+    return known.sum(axis=0, dtype=float) / np.maximum(x.shape[0] - missing, 1)
 
 
 def _filled(x: Matrix, means: Matrix) -> Matrix:
