@@ -4,6 +4,7 @@ Each imports only what it needs, uses two cores, and saves a row of predictions 
 Folds are round-robin, as in evalkit's side of the benchmark.
 """
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -119,9 +120,7 @@ def grid_search(path):
 def stemmed():
     import re
 
-    from evalkit.builtin.preprocessors import Stopwords
-
-    stops, stemmers = Stopwords().words, []
+    stops, stemmers = frozenset(os.environ["STOP_WORDS"].split()), []
 
     def analyse(text):
         if not stemmers:  # A stemmer cannot be sent to a worker.

@@ -7,6 +7,7 @@ need the machine to themselves. Exits with status 1 if answers disagree or a tar
 """
 
 import json
+import os
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ import numpy as np
 import polars as pl
 from measuring import measure
 from tabulate import tabulate
+
+from evalkit.builtin.preprocessors import Stopwords
 
 PEERS = Path(__file__).with_name("peers.py")
 EVALKIT = (sys.executable, "-m", "evalkit")
@@ -121,9 +124,9 @@ def compare(name, work, folder):
 
 
 def main(names):
-    rows = []
+    rows, os.environ["STOP_WORDS"] = [], " ".join(Stopwords().words)  # For the peers.
     with tempfile.TemporaryDirectory() as folder:
-        measure(*EVALKIT, "compare", "example:tickets")  # So that neither side compiles imports.
+        measure(*EVALKIT, "compare", "example:tickets")  # Warms the file cache.
         for name in names or WORKLOADS:
             rows.append(compare(name, WORKLOADS[name], Path(folder)))
             print(*rows[-1], sep="  ", file=sys.stderr)

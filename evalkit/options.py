@@ -60,13 +60,17 @@ class Spreading(Parameters):
 
 
 @dataclass(frozen=True)
-class Scoring(Parameters):
+class Aiming(Parameters):
     metric: str = param("accuracy", "The one metric that the verdict is about.", metavar="NAME")
     positive: str | int | bool | float | None = param(
         None,
         "The positive class. By default 1, +1, true, yes, pos or positive, else the rarer class.",
         metavar="LABEL",
     )
+
+
+@dataclass(frozen=True)
+class Scoring(Aiming):
     level: float = param(0.95, "The confidence level.", at_least=0.5, below=1, metavar="F")
 
 
@@ -164,7 +168,7 @@ COMPARE = (Reading, Splitting, Scoring, Judging, Running, Spreading, Training, *
 COMPARE_PREDICTIONS = (Reading, Elsewhere, Scoring, Judging, Running, *_CONCLUDING)
 CURVE = (Growing, Reading, Splitting, Scoring, Running, Spreading, Showing, Config)
 TRANSFER = (Transferring, Reading, Scoring, Running, Spreading, Showing, Config)
-PREDICT = (Predicting, Reading, Scoring, Running, Config)
+PREDICT = (Predicting, Reading, Aiming, Running, Config)
 REPORT = (Scoring, Judging, *_CONCLUDING)
 RANK = (Ranking, Scoring, Showing, Config)
 

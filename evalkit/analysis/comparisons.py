@@ -15,9 +15,17 @@ from evalkit.analysis.sentences import Sentences
 from evalkit.metrics import Metric
 from evalkit.metrics.confusion import Accuracy
 from evalkit.options import Judging
-from evalkit.stats import Difference, Posterior, student
+from evalkit.stats import Difference, Estimate, Posterior, student
 
 _POWER = 0.8
+
+
+def winner_of(
+    names: tuple[str, str], gap: Estimate, adjusted: float, metric: Metric, level: float
+) -> str | None:
+    """It takes both the adjusted p and an interval that excludes 0."""
+    shown = adjusted <= 1 - level and not gap.low <= 0 <= gap.high
+    return names[(gap.value > 0) != metric.higher_is_better] if shown else None
 
 
 @dataclass(frozen=True)
@@ -78,9 +86,8 @@ class Judge:
             pair = Comparison(*names, gap, "none", None, None, None, mcnemar, "")
             return replace(pair, sentence=self.sentences.pair(pair, family))
         assert adjusted is not None
-        winner, margin = None, self.judging.margin
-        if adjusted <= 1 - self.level and not gap.low <= 0 <= gap.high:
-            winner = names[(gap.value > 0) != self.metric.higher_is_better]
+        winner = winner_of(names, gap.estimate, adjusted, self.metric, self.level)
+        margin = self.judging.margin
         equivalent = None if margin is None else -margin < gap.low and gap.high < margin
         pair = Comparison(*names, gap.estimate, gap.test, gap.p, adjusted, winner, mcnemar, "")
         pair = replace(pair, equivalent=equivalent, posterior=posterior)

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-import evalkit
 from evalkit.dataset import Inputs, is_sparse
 from evalkit.options import flag
 from evalkit.run import Rows
 
 _LIBRARIES = {
+    "evalkit": "evalkit-core",
     "numpy": "numpy",
     "scipy": "scipy",
     "polars": "polars",
@@ -38,9 +38,9 @@ _WITHOUT_EFFECT = {
 
 def versions(modules: list[str]) -> dict[str, str]:
     """Of evalkit, its libraries, and the distributions that these modules come from."""
-    found = {"evalkit-core": evalkit.__version__, "python": platform.python_version()}
+    found = {"python": platform.python_version()}
     names = list(_LIBRARIES.values())
-    others = {module.partition(".")[0] for module in modules} - {"evalkit", *_LIBRARIES}
+    others = {module.partition(".")[0] for module in modules} - set(_LIBRARIES)
     if others:
         owners = metadata.packages_distributions()
         names += [name for module in sorted(others) for name in owners.get(module, [module])]

@@ -44,7 +44,9 @@ def splitter_of(
 
 def _parsed(text: str, settings: dict[str, float | None], registry: Registry) -> Component:
     call = parse_one(text)
-    for name in settings.keys() & call.keywords.keys():
-        if settings[name] != call.keywords[name]:
+    splitter = resolve(call, registry, "splitter").component
+    written = [*list(splitter.arguments)[: len(call.positional)], *call.keywords]
+    for name in settings.keys() & written:
+        if settings[name] != splitter.arguments[name]:
             raise UsageError(f"{flag(name)} {settings[name]} contradicts --split {text!r}.")
-    return resolve(call, registry, "splitter").component
+    return splitter

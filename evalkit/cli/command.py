@@ -73,6 +73,11 @@ def _guarded(work: Callable[[], None]) -> None:
         lines = map(printable, str(error).split("\n"))
         typer.echo("Error: " + "\n".join(lines), err=True)
         raise typer.Exit(1 if isinstance(error, ComponentError) else 2) from error
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        typer.echo(f"Error: {printable(str(error))}", err=True)
+        raise typer.Exit(2) from error
     finally:
         log.removeFilter(note)
 

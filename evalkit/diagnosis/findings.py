@@ -36,6 +36,7 @@ class Checks:
     def __iter__(self) -> Iterator[Finding]:
         checks = (
             self._copies,
+            self._groups,
             self._unseen_classes,
             self._skewed_folds,
             self._baseline,
@@ -92,6 +93,20 @@ class Checks:
         keys[self._copy_rows] = rows.text.gather(self._copy_rows).rank("dense")
         exact = np.count_nonzero(self.pool.in_training(keys, np.arange(keys.max() + 1) > 0)[1])
         return f" ({exact:,} exactly, the others but for padding)" if exact < leaked else ""
+
+    def _groups(self) -> Finding | None:
+        """Only a given test set can cut a group."""
+        rows = self.pool.run.rows
+        if rows.groups is None or not rows.source.test_name or not self.pool.trained:
+            return None
+        keys = rows.groups.rank("dense").to_numpy().astype(np.int32)
+        places, in_training = self.pool.in_training(keys, np.ones(keys.max() + 1, bool))
+        if not len(known := places[in_training > 0]):
+            return None
+        scores = self._scores("on those and on the rest", known, self._without(known))
+        verb = "are" if len(known) > 1 else "is"
+        message = f"{self._of_tested(len(known))} {verb} from a group that is in training too."
+        return Finding("groups_in_training", message + scores)
 
     def _conflicts(self) -> Finding | None:
         rows = self.pool.run.rows

@@ -8,6 +8,7 @@ import numpy as np
 
 from evalkit import stats
 from evalkit.analysis import inference
+from evalkit.analysis.comparisons import winner_of
 from evalkit.analysis.design import Design
 from evalkit.analysis.results import Measured, Undefined
 from evalkit.diagnosis.pool import Pool
@@ -111,11 +112,9 @@ def gap(a: str, b: str, difference: Difference | Undefined) -> Gap:
 
 
 def decided(gap: Gap, adjusted: float | None, metric: Metric, level: float) -> Gap:
-    size, winner = gap.difference, None
-    if adjusted is None or isinstance(size, Undefined):
+    if adjusted is None or isinstance(gap.difference, Undefined):
         return gap
-    if adjusted <= 1 - level and not size.low <= 0 <= size.high:
-        winner = gap.a if (size.value > 0) == metric.higher_is_better else gap.b
+    winner = winner_of((gap.a, gap.b), gap.difference, adjusted, metric, level)
     return replace(gap, p_adjusted=adjusted, winner=winner)
 
 

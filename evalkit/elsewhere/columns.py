@@ -85,7 +85,7 @@ def of_predictions(table: Table, reading: Reading, apart: Sequence[str], truth: 
         )
     shares = [n for n in free if _PROBABILITY.fullmatch(n) and cells.is_numeric(table.frame[n])]
     answers = names.conventional(_PREDICTIONS, free)
-    if not answers and not shares:
+    if not shares and (not answers or _has_rivals(table, answers[0], free)):
         answers = [name for name in free if not _is_index(table, name)]
     if not answers and not shares and found.label and truth:
         return replace(found, label=None, answers=(found.label,))
@@ -95,6 +95,15 @@ def of_predictions(table: Table, reading: Reading, apart: Sequence[str], truth: 
             "Call their column 'prediction', and give any file of true labels with --truth."
         )
     return replace(found, answers=tuple(answers), probabilities=tuple(shares))
+
+
+def _has_rivals(table: Table, answer: str, free: Sequence[str]) -> bool:
+    """Whether a column such as `pred` is just one of several that hold the same classes."""
+    if names.key(answer) in _PREDICTIONS[0]:
+        return False
+    said = set(features.sample(table.frame[answer]))
+    others = (features.sample(table.frame[name]) for name in free if name != answer)
+    return any(sum(cell in said for cell in other) > 0.9 * len(other) for other in others)
 
 
 def _common(table: Table, reading: Reading) -> tuple[Columns, list[str]]:

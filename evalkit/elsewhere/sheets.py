@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from evalkit.dataset import is_sparse
 from evalkit.elsewhere import cells, columns
 from evalkit.elsewhere.columns import Columns
 from evalkit.elsewhere.keys import Ids
@@ -64,7 +65,7 @@ class Opener:
     def predictions(self, source: Any, name: str, *, truth: bool) -> Sheet:
         table = _unguarded(self._table(source, name, "prediction"))
         if table.matrix is not None:
-            if is_path(source) or objects.is_sparse(table.matrix):
+            if is_path(source) or is_sparse(table.matrix):
                 raise InputError(f"{table.name} holds features. Give predictions, one per row.")
             return Sheet(table, Columns(), ())
         roles = columns.of_predictions(table, self.reading, self.kept, truth)

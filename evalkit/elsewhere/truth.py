@@ -56,7 +56,7 @@ def settle(joined: Sequence[Joined]) -> Truth:
         joined = [Joined(each.sheet, each.lines[:, codes != NO_CLASS]) for each in joined]
         codes = codes[codes != NO_CLASS]
     where = f"{labelled[0].sheet.name}: the label column {labelled[0].sheet.roles.label!r}"
-    labels.check(labels.Labels(settled.classes, (codes,), ()), where)
+    labels.check(labels.Labels(settled.classes, (codes,), ()), where, learned=False)
     return Truth(settled.classes, codes, joined, tuple(findings))
 
 

@@ -20,7 +20,7 @@ from evalkit.plugin.tokens import Mapper
 
 T = TypeVar("T")
 Steps = tuple[Preprocessor, ...]
-_CHUNK_BYTES = 2**21
+_CHUNK_BYTES = 2**22
 
 
 @dataclass(frozen=True)

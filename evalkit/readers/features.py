@@ -58,27 +58,30 @@ def is_varied(cells: Sequence[str]) -> bool:
     return len(set(cells)) > len(cells) / 2 > sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
 
 
-def typed(frame: pl.DataFrame, missing: Sequence[str], place: Place) -> pl.DataFrame:
+def typed(frame: pl.DataFrame, missing: Sequence[str], place: Place, training: int) -> pl.DataFrame:
     """Float64, a sorted Enum or String for each column, without those that only name the rows.
 
+    The first `training` rows decide, so that a test file cannot change how they are read.
     Whole frames are converted at once where possible, since a table may have thousands of columns.
     """
     frame = frame.select(~pl.selectors.nested())
     markers = pl.Series([*MISSING, *missing]).str.strip_chars()
-    notations = (COMMA, POINT) if _has_decimal_commas(frame) else (POINT, COMMA)
+    notations = (COMMA, POINT) if _has_decimal_commas(frame[:training]) else (POINT, COMMA)
     columns = {column.name: column for column in _plain_numbers(frame, notations[0])}
     others = [column for column in frame if column.name not in columns]
     declared = {each.name for each in others if isinstance(each.dtype, pl.Enum | pl.Categorical)}
     text = pl.DataFrame([as_text(column) for column in others])
     for cells in _without(text.select(pl.all().str.strip_chars()), markers):
-        values = cells.unique(maintain_order=True).drop_nulls()
-        guess = cells.name not in declared
-        if guess and (numbers := _numbers(cells, values, notations, place)) is not None:
-            columns[cells.name] = numbers
-        elif guess and len(values) > max(20, cells.count() / 2) and words(sample(values)) >= 3:
+        own, guess = cells[:training], cells.name not in declared
+        values = own.unique(maintain_order=True).drop_nulls()
+        if guess and (numbers := _numbers(own, values, notations, place)) is not None:
+            columns[cells.name] = (
+                numbers if len(own) == len(cells) else _all(cells, notations, place)
+            )
+        elif guess and len(values) > max(20, own.count() / 2) and words(sample(values)) >= 3:
             columns[cells.name] = cells
-        elif not guess or len(values) <= max(20, 0.9 * cells.count()):
-            columns[cells.name] = cells.cast(pl.Enum(values.sort()))
+        elif not guess or len(values) <= max(20, 0.9 * own.count()):
+            columns[cells.name] = cells.cast(pl.Enum(cells.unique().drop_nulls().sort()))
 
     measured = pl.DataFrame([column for column in columns.values() if column.dtype.is_float()])
     measured = _without(measured, markers.cast(pl.Float64, strict=False).drop_nulls())
@@ -123,20 +126,41 @@ def _numbers(
     some = [value for value in values[:100].to_list() if value.casefold() not in NO_NUMBER]
     if sum(bool(NUMBER.fullmatch(value)) for value in some) <= len(some) / 2:
         return None
+    numbers, attempts = _parsed(cells, notations)
+    if numbers is None:
+        fewest = min(attempts, key=len)
+        measured = len(values) - len(fewest) > min(10, max(3, cells.count() / 2))
+        few = len(fewest) <= max(1, len(values) / 20)
+        two_notations = not attempts[0].is_in(attempts[1].implode()).any()
+        if measured and (few or two_notations):
+            raise _stray(cells, fewest[0], place)
+    return numbers
+
+
+def _all(cells: pl.Series, notations: Sequence[Notation], place: Place) -> pl.Series:
+    """A column that is known to hold numbers."""
+    numbers, attempts = _parsed(cells, notations)
+    if numbers is None:
+        raise _stray(cells, min(attempts, key=len)[0], place)
+    return numbers
+
+
+def _parsed(
+    cells: pl.Series, notations: Sequence[Notation]
+) -> tuple[pl.Series | None, list[pl.Series]]:
+    """The numbers in the first notation that reads all cells; else what each leaves unread."""
     attempts = []
     for notation in notations:
         numbers = notation.parse(cells)
         strays = cells.filter(numbers.is_null()).drop_nulls().unique(maintain_order=True)
         attempts.append(strays.filter(~strays.str.to_lowercase().is_in(NO_NUMBER)))
         if attempts[-1].is_empty():
-            return numbers
-    fewest = min(attempts, key=len)
-    measured = len(values) - len(fewest) > min(10, max(3, cells.count() / 2))
-    few = len(fewest) <= max(1, len(values) / 20)
-    two_notations = not attempts[0].is_in(attempts[1].implode()).any()
-    if measured and (few or two_notations):
-        raise InputError(
-            f"{place(cells.index_of(fewest[0]) or 0)}: {cells.name!r} holds numbers, but here"
-            f" {fewest[0]!r}. Mend it, add it to --missing, or leave the column out with --ignore."
-        )
-    return None
+            return numbers, attempts
+    return None, attempts
+
+
+def _stray(cells: pl.Series, value: str, place: Place) -> InputError:
+    return InputError(
+        f"{place(cells.index_of(value) or 0)}: {cells.name!r} holds numbers, but here {value!r}."
+        " Mend it, add it to --missing, or leave the column out with --ignore."
+    )

@@ -70,8 +70,11 @@ def reconcile(columns: Sequence[pl.Series]) -> Labels:
     return Labels(classes, tuple(codes), tuple(_findings(merged, apart)))
 
 
-def check(labels: Labels, column: str) -> None:
-    """Refuse labels that are not classes. `column` names them in the message."""
+def check(labels: Labels, column: str, *, learned: bool = True) -> None:
+    """Refuse labels that are not classes. `column` names them in the message.
+
+    Labels that need not be `learned` may have as few rows as they like.
+    """
     classes, rows = labels.classes, sum(int((codes >= 0).sum()) for codes in labels.codes)
     other = "Name the column of classes with --label"
     numbers = [Decimal(n) for name in classes if NUMBER.fullmatch(n := name.replace(",", "."))]
@@ -82,7 +85,7 @@ def check(labels: Labels, column: str) -> None:
             f"{column} holds measurements, not classes: {listing(classes, 3)}."
             f" {other}, or cut the numbers into ranges."
         )
-    if many:
+    if many and learned:
         raise _like_ids(column, len(classes), rows)
     if len(classes) > limits.CLASSES:
         raise _too_many(column, len(classes))

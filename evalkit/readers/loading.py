@@ -14,7 +14,7 @@ from evalkit.finding import Finding
 from evalkit.options import Reading
 from evalkit.plugin.reader import Table
 from evalkit.plugin.registry import Registry
-from evalkit.readers import features, labels, matching, objects, sources
+from evalkit.readers import features, labels, matching, names, objects, sources
 from evalkit.readers.objects import take, trimmed
 from evalkit.readers.roles import Roles, find_roles
 
@@ -35,7 +35,11 @@ def load(
     `test_start` is the first row that is not from `data`.
     """
     first = _open(data, reading, registry)
-    roles = find_roles(first, reading)
+    further = test is not None or unlabelled is not None
+    later_id = (
+        further and isinstance(reading.id, str) and not names.match(reading.id, first.frame.columns)
+    )
+    roles = find_roles(first, replace(reading, id=None) if later_id else reading)
     parts = [first]
     if test is not None:
         parts.append(matching.conform(_open(test, reading, registry), first, roles, reading))
@@ -65,7 +69,7 @@ def load(
         settled.classes,
         Source(first.name, test_name, _describe(first, roles, inputs), directives),
         rows.positions,
-        ids=_names(rows, roles.id, reading.id, "id"),
+        ids=_names(rows, _id_column(parts, roles, reading), reading.id, "id"),
         groups=_names(rows, roles.group, reading.group, "group"),
         columns=columns,
         verbatim=objects.as_text(columns[roles.text]).fill_null("") if roles.text else None,
@@ -129,7 +133,10 @@ def _inputs(rows: Rows, columns: pl.DataFrame, roles: Roles, reading: Reading) -
         return Inputs(count, matrix=matrix, given=matrix if same else _given(rows))
     everywhere = set.intersection(*(set(part.frame.columns) for part in parts))
     shared = [name for name in roles.features if name in everywhere]
-    typed = features.typed(columns[shared], reading.missing, rows.place) if shared else None
+    training = int(rows.keep[: len(parts[0])].sum())
+    typed = (
+        features.typed(columns[shared], reading.missing, rows.place, training) if shared else None
+    )
     table = typed if typed is not None and typed.width else None
     text = trimmed(columns[roles.text]).fill_null("") if roles.text else None
     if text is not None and not text.str.len_bytes().max():
@@ -144,7 +151,13 @@ def _inputs(rows: Rows, columns: pl.DataFrame, roles: Roles, reading: Reading) -
             " columns are left out. If a column is the text, name it with --text."
         )
     if not objects.is_frame(parts[0].given) or roles.label not in parts[0].given.columns:
-        return Inputs(count, text, table, given=_given(rows))
+        named = [
+            name for name in (*reading.ignore, reading.id, reading.group) if isinstance(name, str)
+        ]
+        own = parts[0].frame.drop(roles.label).columns
+        left_out = {names.match(name, own) for name in named}
+        kept = [name for name in own if name not in left_out] if named else None
+        return Inputs(count, text, table, given=_given(rows, kept))
     given = _given(rows, table.columns) if text is None and table is not None else None
     return Inputs(count, text, table, given=given)
 
@@ -162,13 +175,12 @@ def _given(rows: Rows, columns: Sequence[str] | None = None) -> Any:
 def _stack_matrices(parts: Sequence[Table]) -> Matrix:
     matrices: list[Any] = [part.matrix for part in parts]
     if all(part.indexed for part in parts):
-        width = max(matrix.shape[1] for matrix in matrices)
-        # Indices start at 1, unless some file uses 0.
-        base = int(width > 1 and all(matrix.indices.all() for matrix in matrices))
-        matrices = [
-            type(m)((m.data, m.indices - base, m.indptr), (m.shape[0], width - base))
-            for m in matrices
-        ]
+        # Indices start at 1, unless the training file uses 0. Those it lacks are unseen features.
+        width = matrices[0].shape[1]
+        base = int(width > 1 and bool(matrices[0].indices.all()))
+        for matrix in matrices[1:]:
+            matrix.resize(matrix.shape[0], width)
+        matrices = [matrix[:, base:] for matrix in matrices]
     for part, matrix in zip(parts, matrices, strict=True):
         if matrix.shape[1] != matrices[0].shape[1]:
             raise InputError(
@@ -176,6 +188,15 @@ def _stack_matrices(parts: Sequence[Table]) -> Matrix:
                 f" {part.name} have {matrix.shape[1]:,}. Make both in the same way."
             )
     return objects.stack(matrices)
+
+
+def _id_column(parts: Sequence[Table], roles: Roles, reading: Reading) -> str | None:
+    """A test file, or one to predict, may have ids that the training file lacks."""
+    if any(matching.OWN_ID in part.frame for part in parts):
+        return matching.OWN_ID
+    if isinstance(reading.id, str) and not roles.id:
+        raise InputError(f"Neither file has a column {reading.id!r} for --id.")
+    return roles.id
 
 
 def _names(rows: Rows, column: str | None, option: Any, role: str) -> pl.Series | None:
@@ -198,10 +219,10 @@ def _names(rows: Rows, column: str | None, option: Any, role: str) -> pl.Series 
         prefix = f"{part.name}:" if role == "group" else ""
         numbers = pl.int_range(len(part), eager=True) if each is None else None
         pieces.append(trimmed(each) if numbers is None else prefix + numbers.cast(pl.String))
-    names: pl.Series = take(pl.concat(pieces).fill_null("").alias(column or role), rows.keep)
-    if role == "group" and (row := names.index_of("")) is not None:
+    named: pl.Series = take(pl.concat(pieces).fill_null("").alias(column or role), rows.keep)
+    if role == "group" and (row := named.index_of("")) is not None:
         raise InputError(f"{rows.place(row)}: the row has no group. Give every row one.")
-    return names
+    return named
 
 
 def _describe(table: Table, roles: Roles, inputs: Inputs) -> dict[str, tuple[str, ...]]:
@@ -214,6 +235,6 @@ def _describe(table: Table, roles: Roles, inputs: Inputs) -> dict[str, tuple[str
         "free text": pl.String,
     }.items():
         found[role] = tuple(name for name in schema if schema[name] == kind)
-    used = {name for names in found.values() for name in names}
+    used = {name for some in found.values() for name in some}
     found["ignored"] = tuple(name for name in table.frame.columns if name not in used)
-    return {role: names for role, names in found.items() if names}
+    return {role: some for role, some in found.items() if some}

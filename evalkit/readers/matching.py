@@ -14,6 +14,8 @@ from evalkit.readers import names, sources
 from evalkit.readers.objects import as_text, trimmed
 from evalkit.readers.roles import Roles
 
+OWN_ID = "(id)"
+
 
 def with_names(table: Table, columns: Sequence[str]) -> Table:
     """Apply `--columns`. A header that has the same names in any order, or others, stands."""
@@ -73,7 +75,21 @@ def conform(
         theirs[roles.label] = None
     kept = [table.frame[old].alias(new) for new, old in theirs.items() if old]
     blank = [] if labelled else [_nulls(roles.label, len(table))]
+    if own_id := _own_id(spare, theirs, roles, reading):
+        kept.append(table.frame[own_id].alias(OWN_ID))
     return replace(table, frame=pl.DataFrame(kept + blank))
+
+
+def _own_id(
+    spare: list[str], theirs: dict[str, str | None], roles: Roles, reading: Reading
+) -> str | None:
+    """The column of ids, where it is not one that the training file has too."""
+    if roles.id and theirs[roles.id]:
+        return None
+    if isinstance(reading.id, str):
+        return names.match(reading.id, spare)
+    found = names.match("id", spare) or next(filter(names.is_id, spare), None)
+    return found if reading.id is None else None
 
 
 def _nulls(name: str, rows: int) -> pl.Series:

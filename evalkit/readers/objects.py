@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from evalkit.dataset import Matrix
+from evalkit.dataset import Matrix, is_sparse
 from evalkit.errors import InputError, listing
 from evalkit.plugin.reader import Table
 
@@ -22,10 +22,6 @@ def _is(value: object, module: str, *classes: str) -> bool:
 
 def is_frame(value: object) -> bool:
     return isinstance(value, pl.DataFrame | pl.LazyFrame) or _is(value, "pandas", "DataFrame")
-
-
-def is_sparse(value: object) -> bool:
-    return _is(value, "scipy.sparse", "sparray", "spmatrix")
 
 
 def to_series(values: Any, name: str = "") -> pl.Series:

@@ -69,7 +69,8 @@ def check_destination(destination: str | None, options: Mapping[str, Any]) -> No
     if destination is None:
         return
     path = Path(destination)
-    if path.is_dir() or not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
+    in_run = "out" in options and path.parent.resolve() == Path(options["out"]).resolve()
+    if path.is_dir() or not (in_run or (path.parent.is_dir() and os.access(path.parent, os.W_OK))):
         raise UsageError(f"Cannot write {path}: give a file in a folder that you may write to.")
     if path.suffix.lower() not in (".csv", ".tsv", ".parquet"):
         raise UsageError(f"Cannot tell the format of {path}: end it in .csv, .tsv or .parquet.")

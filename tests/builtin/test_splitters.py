@@ -197,6 +197,7 @@ def test_predefined_takes_folds_from_a_column(marks, tested):
         ({"folds": 1}, "at least 2"),
         ({"split": "holdout", "folds": 3}, "--folds does not apply"),
         ({"split": "stratified(folds=3)", "folds": 4}, "contradicts"),
+        ({"split": "stratified(3)", "folds": 4}, "contradicts"),
         ({"split": "round_robbin"}, "Did you mean 'round-robin'"),
         ({"split": "predefined(bye)"}, "'by'"),
     ],

@@ -195,3 +195,10 @@ def test_real_columns(data):
     assert "112 with one row" in found["small_classes"]
     votes = findings(data / "tables/vote.arff", "columns+logistic")
     assert list(votes) == ["repeated_rows"]
+
+
+def test_groups_shared_with_a_given_test_set_are_counted():
+    rows = frame(*sentences()).with_columns(by=np.arange(150) // 10)
+    found = findings(rows[:95], test=rows[95:], group="by")
+    assert found["groups_in_training"].startswith("5 of the 55 tested")
+    assert "groups_in_training" not in findings(rows[:100], test=rows[100:], group="by")

@@ -127,3 +127,12 @@ def test_a_blank_line_among_bare_labels_shifts_nothing():
     assert (report["systems"][0]["correct"], report["systems"][0]["tested"]) == (58, 59)
     stray = write("a.txt", [*labels[:20], "", *labels[20:]])
     assert correct(judged(labels, [stray])) == {"a": 60}
+
+
+def test_a_system_called_pred_does_not_hide_the_others():
+    report = judged(None, [write("wide.csv", DATA.select("id", "label", "a", pred="b"))])
+    assert [each["name"] for each in report["systems"]] == ["a", "pred"]
+
+
+def test_true_labels_may_all_differ():
+    assert judged(list("abcde"), {"x": list("abcee")})["systems"][0]["correct"] == 4

@@ -173,3 +173,31 @@ def test_a_score_table_keeps_its_header(write, registry):
 def test_a_stray_line_is_quoted(load, write):
     with pytest.raises(InputError, match=r"line 5: the row has 1 field.*starts with '```'"):
         load(write("```csv\nlabel,text\na,one\nb,two\n```\n"))
+
+
+def lines_with_two_stray_quotes(separator, opens, closes, label_first=True):
+    pairs = [("ab"[row % 2], f"text number {row}") for row in range(12)]
+    pairs[opens], pairs[closes] = (pairs[opens][0], '"open'), (pairs[closes][0], 'it is 5"')
+    return pairs, [separator.join(pair if label_first else pair[::-1]) for pair in pairs]
+
+
+@pytest.mark.parametrize("separator", ["\t", ","])
+@pytest.mark.parametrize("label_first", [True, False])
+@pytest.mark.parametrize(("opens", "closes"), [(0, 5), (3, 4), (6, 11)])
+def test_two_stray_quotes_swallow_no_rows(load, write, rows, separator, label_first, opens, closes):
+    pairs, lines = lines_with_two_stray_quotes(separator, opens, closes, label_first)
+    columns = ["label", "text"] if label_first else ["text", "label"]
+    assert rows(load(write("\n".join(lines)), columns=columns)) == pairs
+
+
+def test_stray_quotes_among_proper_ones_are_refused_with_their_lines(load, write):
+    lines = [*lines_with_two_stray_quotes(",", 2, 7)[1], 'a,"quoted, properly"']
+    with pytest.raises(InputError, match=r"line 4: the quote .* closes on line 9"):
+        load(write("\n".join(["label,text", *lines])))
+
+
+def test_a_quoted_field_of_a_tsv_may_hold_a_line_break_and_a_tab(load, write, rows):
+    dataset = load(
+        write('label\ttext\na\tone\nb\t"two\nlines\there"\na\tthree\nb\tfour\n', "a.tsv")
+    )
+    assert rows(dataset)[1] == ("b", "two\nlines\there")

@@ -230,12 +230,10 @@ def test_json_with_mixed_types_nesting_and_nan(load, write, rows):
 def test_libsvm_files_are_aligned_and_stay_sparse(load, write, rows):
     train = write("# note\n+1 qid:3 2:5 1:1 # why\n-1\n", "train")
     dataset = load(train, test=write("1 3:2\n", "test"), unlabelled=write("1:7\n", "new.svm"))
-    assert rows(dataset) == [("+1", 1, 5, 0), ("-1", 0, 0, 0), ("+1", 0, 0, 2), (None, 7, 0, 0)]
+    assert rows(dataset) == [("+1", 1, 5), ("-1", 0, 0), ("+1", 0, 0), (None, 7, 0)]
     assert dataset.inputs.matrix.has_canonical_format
-    assert rows(load(train, test=write("1 0:2\n", "test")))[::2] == [
-        ("+1", 0, 1, 5),
-        ("+1", 2, 0, 0),
-    ]
+    from_zero = load(write("+1 0:2\n-1 2:1\n", "zero"), test=train)
+    assert rows(from_zero)[::2] == [("+1", 2, 0, 0), ("+1", 0, 1, 5)]
 
 
 @pytest.mark.parametrize(

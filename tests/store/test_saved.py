@@ -68,6 +68,11 @@ def test_report_gives_what_compare_gave_by_any_metric(tmp_path):
     assert (again["metric"], again["comparisons"]) == ("f1", fresh["comparisons"])
 
 
+def test_predictions_may_be_saved_in_the_runs_new_folder(tmp_path):
+    evalkit.compare(texts(), ["nb"], out=tmp_path / "new", save_predictions=tmp_path / "new/p.csv")
+    assert len(pl.read_csv(tmp_path / "new/p.csv")) == 90
+
+
 def test_a_run_records_what_reproduces_it(tmp_path):
     cli("compare", "example:tickets", "a=nb", "--seed", "3", "--jobs", "1", "--out", tmp_path)
     made = store.load(tmp_path).run.provenance

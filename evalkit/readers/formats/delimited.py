@@ -95,27 +95,53 @@ def _read(file: File, separator: str, reading: Reading) -> Table:
         return header.tabulate(file, cells, records.lines, reading, records.fields)
 
     records = quoting.scan(data, separator, quoted=True)
-    if records and records.lines[-1] == len(records.lines):
+    if records and len(records.lines) == records.last_line:
         return parse(data, records, '"')
 
     # Some quote is stray, or spans lines. If every line is a whole row, quotes may be mere text.
     bare, literal = quoting.scan(data, separator, quoted=False), None
-    if bare and bare.even and not data.startswith(b'"'):
+    if bare and bare.even:
         with suppress(InputError):
             literal = parse(data, bare, None)
-    if literal and separator == "\t":
-        return literal
     if records is None:
+        if literal and separator == "\t" and not data.startswith(b'"'):
+            return literal
         data = quoting.mend(data, separator)
         records = quoting.scan(data, separator, quoted=True)
         assert records
-    table = parse(data, records, '"')
-    return literal if literal and _swallows_rows(table, literal) else table
-
-
-def _swallows_rows(quoted: Table, literal: Table) -> bool:
-    """Whether the lines within quotes hold, in some column, only values that other rows have."""
-    return len(literal) > len(quoted) and any(
-        set(ours.unique()) == set(theirs.unique())
-        for ours, theirs in zip(quoted.frame, literal.frame, strict=False)
+    try:
+        table = parse(data, records, '"')
+    except InputError:
+        if literal and separator == "\t":
+            return literal
+        raise
+    if not (span := _swallowed(data, separator, records, table)):
+        return table
+    if literal:
+        return literal
+    raise file.error(
+        span[0],
+        f"the quote that opens here closes on line {span[-1]}, around lines that look like rows of"
+        " their own. If it is part of the text, double it, and put the field in quotes.",
     )
+
+
+def _swallowed(data: bytes, separator: str, records: quoting.Records, table: Table) -> range | None:
+    """The lines of a quoted field that each hold, in one place, a label that other rows have."""
+    spans, width = records.spans, table.frame.width
+    if not spans or width < 2:
+        return None
+    few = max(2, min(len(table), 1000) / 2)
+    labels = {
+        place: set(column.drop_nulls().str.strip_chars().unique()) - {""}
+        for at, column in enumerate(table.frame)
+        if column.head(1000).n_unique() <= few
+        for place in (at, at - width)  # Counted from either end, as the text may be cut up.
+    }
+    lines = data.decode().split("\n")
+    for span in spans:
+        rows = [lines[n - 1].split(separator) for n in span if lines[n - 1].strip()]
+        whole = len(rows) > 1 and min(map(len, rows)) >= width
+        if whole and any(all(row[at].strip(' "') in labels[at] for row in rows) for at in labels):
+            return span
+    return None

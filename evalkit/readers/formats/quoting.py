@@ -20,6 +20,13 @@ class Records:
     lines: Counts
     """The line, from 1, on which each starts."""
     fields: Counts
+    last_line: int
+
+    @property
+    def spans(self) -> list[range]:
+        """The lines of each record that has several."""
+        ends = np.append(self.lines[1:], self.last_line + 1)
+        return [range(self.lines[at], ends[at]) for at in np.flatnonzero(ends - self.lines > 1)]
 
     @property
     def even(self) -> bool:
@@ -49,11 +56,12 @@ def scan(data: bytes, separator: str, *, quoted: bool) -> Records | None:
     is_quote, is_newline = marks == QUOTE, marks == NEWLINE
     outside = ~is_quote & ~np.logical_xor.accumulate(is_quote) if quotes else ~is_quote
     ends = np.flatnonzero(is_newline[outside]).astype(np.uint32)
-    if len(ends) == np.count_nonzero(is_newline):
+    last_line = int(np.count_nonzero(is_newline))
+    if len(ends) == last_line:
         lines = np.arange(1, len(ends) + 1, dtype=np.int32)
     else:
         lines = np.r_[1, np.flatnonzero(outside[is_newline])[:-1] + 2]
-    return Records(lines, np.diff(ends + 1, prepend=np.uint32(0)).view(np.int32))
+    return Records(lines, np.diff(ends + 1, prepend=np.uint32(0)).view(np.int32), last_line)
 
 
 def mend(data: bytes, separator: str) -> bytes:
