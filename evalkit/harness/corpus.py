@@ -64,8 +64,8 @@ class Corpus:
         if fold.train_size * 2 < fold.rows:
             train = fold.train
             return of(x[train], train)
-        total = self._totals((extraction, key), lambda: of(x, np.s_[:]))
-        sums: Sum = total - of(test, fold.test)
+        held_out = of(test, fold.test)  # While another thread may be at the total.
+        sums: Sum = self._totals((extraction, key), lambda: of(x, np.s_[:])) - held_out
         if len(fold.unused):
             sums = sums - of(x[fold.unused], fold.unused)
         return sums

@@ -70,13 +70,16 @@ class Featurized:
 def summable(pipeline: Pipeline) -> bool:
     """Whether the fit needs nothing of the training rows but sums."""
     counters = [isinstance(each.featurizer, Counter) for each in pipeline.extractions]
-    direct = bool(counters) and all(counters) and not pipeline.transformers
+    direct = all(counters) and not pipeline.transformers
     return direct and isinstance(pipeline.classifier, Additive)
 
 
 def from_sums(side: Side, pipeline: Pipeline) -> Featurized:
     classifier = pipeline.classifier
     assert isinstance(classifier, Additive)
+    if not pipeline.extractions:
+        sizes = side.corpus.class_sizes(side.fold)[side.classes]
+        return _row_numbers(side, ClassSums(sizes, np.empty((0, len(sizes)))))
     parts, tests, kept = [], [], []
     for extraction in pipeline.extractions:
         counter = extraction.featurizer
@@ -103,8 +106,7 @@ def from_sums(side: Side, pipeline: Pipeline) -> Featurized:
 
 def from_rows(side: Side, pipeline: Pipeline) -> Featurized:
     if not pipeline.extractions:
-        train, test = Features(side.rows[:, None]), Features(side.fold.test[:, None])
-        return Featurized(train.values, test, lambda: train)
+        return _row_numbers(side, side.rows[:, None])
     pairs = []
     for extraction in pipeline.extractions:
         features = side.corpus.features[extraction]
@@ -123,6 +125,13 @@ def from_rows(side: Side, pipeline: Pipeline) -> Featurized:
         train, test = _fitted(transformer, side, train, test)
         _require_features(train, [transformer])
     return Featurized(train.values, test, lambda: train)
+
+
+def _row_numbers(side: Side, train: Matrix | ClassSums) -> Featurized:
+    """All that a baseline is shown."""
+    return Featurized(
+        train, Features(side.fold.test[:, None]), lambda: Features(side.rows[:, None])
+    )
 
 
 def _fitted(

@@ -196,11 +196,10 @@ def _pipeline(written: Sequence[Step], components: Sequence[Component]) -> Pipel
     preprocessors = tuple(each for each in components if isinstance(each, Preprocessor))
     classifier = components[-1]
     assert isinstance(classifier, Classifier)
+    read = components if classifier.reads_features else ()
     return Pipeline(
-        tuple(
-            Extraction(preprocessors, each) for each in components if isinstance(each, Featurizer)
-        ),
-        tuple(each for each in components if isinstance(each, Transformer)),
+        tuple(Extraction(preprocessors, each) for each in read if isinstance(each, Featurizer)),
+        tuple(each for each in read if isinstance(each, Transformer)),
         classifier,
         {
             f"{component.title}.{key}": component.arguments[key]

@@ -25,7 +25,9 @@ class ClassSums:
     @classmethod
     def of(cls, x: Matrix, y: Codes, classes: int) -> Self:
         # Counts stay integers, so that subtracting rows leaves no trace of them.
-        counts = is_sparse(x) and x.dtype == np.int32 and x.data.sum() < 2**31
+        counts = (
+            is_sparse(x) and x.dtype == np.int32 and int(x.data.max(initial=0)) * len(y) < 2**31
+        )
         dtype: Any = np.int32 if counts else np.float64
         steps = np.arange(len(y) + 1, dtype=np.int32)
         member = sparse.csr_array((np.ones(len(y), dtype), y, steps), (len(y), classes))

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
@@ -30,33 +31,35 @@ class Tokens:
         cls, chunks: Iterable[T], split: Callable[[T], pl.Series], map: Mapper = map
     ) -> Self:
         """Number the tokens that `split` lists for each row, a chunk of rows at a time."""
-        categories = pl.Categories.random()
 
-        def number(chunk: T) -> tuple[pl.Series, pl.Series]:
+        def number(chunk: T) -> tuple[pl.Series, Codes, pl.Series]:
+            """By 64-bit hashes, in a table of the chunk's own, which stays in the cache."""
             lists = split(chunk)
             flat = lists.explode(empty_as_null=False, keep_nulls=False)
-            return lists.list.len().fill_null(0), flat.cast(pl.Categorical(categories))
+            ids, hashes = pd.factorize(flat.hash().to_numpy(), size_hint=2**16)
+            examples = np.empty(len(hashes), np.int32)
+            examples[ids] = np.arange(len(ids), dtype=np.int32)
+            return lists.list.len().fill_null(0), ids.astype(np.int32), flat.gather(examples)
 
-        lengths, flat = (pl.concat(parts) for parts in zip(*map(number, chunks), strict=True))
-        return cls._ranked(flat, categories, lengths.to_numpy())
+        lengths, ids, words = zip(*map(number, chunks), strict=True)
+        merged = cls.flat(pl.concat(words), np.array([len(each) for each in words]))
+        for own, start in zip(ids, merged.offsets, strict=False):
+            own[:] = merged.ids[start:].take(own)
+        return cls(np.concatenate(ids), _offsets(pl.concat(lengths).to_numpy()), merged.vocabulary)
 
     @classmethod
     def flat(cls, tokens: pl.Series, lengths: NDArray[Any]) -> Self:
         """From all the tokens in turn, and how many of them each row has."""
-        categories = pl.Categories.random()
-        return cls._ranked(tokens.cast(pl.Categorical(categories)), categories, lengths)
-
-    @classmethod
-    def _ranked(cls, flat: pl.Series, categories: pl.Categories, lengths: NDArray[Any]) -> Self:
-        """Polars numbers categories in no fixed order, so number them again alphabetically."""
-        if flat.has_nulls():
+        if tokens.has_nulls():
             raise ValueError("a token is null; leave it out of the row's list instead.")
+        # Polars numbers categories in no fixed order, so number them again alphabetically.
+        categories = pl.Categories.random()
+        numbered = tokens.cast(pl.Categorical(categories))
         words = categories.to_series().drop_nulls()
         order = words.arg_sort()
         rank = np.empty(len(words), np.int32)
         rank[order.to_numpy()] = np.arange(len(words), dtype=np.int32)
-        ids = pl.Series(rank).gather(flat.to_physical()).to_numpy()
-        return cls(ids, _offsets(lengths), words.gather(order))
+        return cls(rank[numbered.to_physical().to_numpy()], _offsets(lengths), words.gather(order))
 
     @classmethod
     def of(cls, lists: pl.Series) -> Self:

@@ -120,3 +120,7 @@ def test_training_rows_of_one_class_predict_it(pipeline):
     x, _ = texts(20)
     result = run((x, ["a"] * 10 + ["b"] * 10), [pipeline], split="contiguous", folds=2)
     assert pooled(result)[0].tolist() == ["b"] * 10 + ["a"] * 10
+
+
+def test_a_baseline_is_the_same_after_any_steps():
+    assert predicted("stem+tfidf+random", ["x"] * 20)[0] == predicted("random", ["x"] * 20)[0]

@@ -139,11 +139,10 @@ def flowing(report):
     return " ".join(str(report).split())
 
 
-def test_the_positive_class_is_named_where_it_matters():
-    two, five = experiments.texts(90, 2), experiments.texts(90, 5)
-    assert "positive 'c00" in flowing(evalkit.compare(two, THREE[:2], folds=2))
-    assert "positive 'c00" not in flowing(evalkit.compare(five, THREE[:2], folds=2))
-    assert "positive 'c00" in flowing(evalkit.compare(five, THREE[:2], folds=2, metric="f1"))
+@pytest.mark.parametrize("classes", [2, 5])
+def test_the_positive_class_is_always_named(classes):
+    report = evalkit.compare(experiments.texts(90, classes), THREE[:2], folds=2)
+    assert f"positive {report.to_dict()['data']['positive']!r}" in flowing(report)
 
 
 def test_the_columns_are_those_that_the_pipelines_read():

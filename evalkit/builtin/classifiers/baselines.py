@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalkit.plugin import Classifier, Codes, Floats, Matrix, Model, Task
+from evalkit.plugin import Additive, ClassSums, Codes, Floats, Matrix, Model, Task
 
 
 @dataclass(frozen=True)
-class _Baseline(Classifier):
+class _Baseline(Additive):
     probabilities = True
     reads_features = False
     threads = True
@@ -26,8 +26,8 @@ class _Constant:
 class Majority(_Baseline):
     """Always the commonest training class. Its probabilities are the classes' shares."""
 
-    def fit(self, x: Matrix, y: Codes, task: Task) -> Model:
-        return _Constant(np.bincount(y) / len(y))
+    def from_sums(self, sums: ClassSums, task: Task) -> Model:
+        return _Constant(sums.rows / sums.rows.sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,5 +46,5 @@ class _Draws(_Constant):
 class Random(_Baseline):
     """A training class drawn uniformly, seeded."""
 
-    def fit(self, x: Matrix, y: Codes, task: Task) -> Model:
+    def from_sums(self, sums: ClassSums, task: Task) -> Model:
         return _Draws(np.full(len(task.classes), 1 / len(task.classes)), task.seed)

@@ -100,7 +100,7 @@ class _Offset(Linear):
     presence: bool = False
 
     def scores(self, x: Matrix) -> Floats:
-        x = presence(x) if self.presence else x
+        x = mapped(presence(x) if self.presence else x, lambda v: v.astype(float, copy=False))
         scores = super().scores(x)
         scores += np.outer(self.offsets, x.sum(axis=1)).T
         return scores

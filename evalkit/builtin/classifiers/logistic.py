@@ -17,6 +17,7 @@ from evalkit.plugin import (
     Model,
     Task,
     is_sparse,
+    mapped,
     param,
     stored,
 )
@@ -36,7 +37,7 @@ class Logistic(Hyperplanes):
 
         # The tolerance is on the mean loss's gradient, in which a rare feature counts 1 / rows.
         # A small problem goes all the way to the optimum, as that costs next to nothing.
-        tolerance = max(min(1e-4, 1 / rows) / math.sqrt(max(self.C, 1)), 3e-6)
+        tolerance = max(min(1e-4, 20 / rows) / math.sqrt(max(self.C, 1)), 3e-6)
         tolerance = 1e-8 if _is_small(rows, task) else tolerance
         return LogisticRegression(
             C=self.C, solver="newton-cg", tol=tolerance, class_weight=self._weights(task)
@@ -56,7 +57,8 @@ class Logistic(Hyperplanes):
             estimator.set_params(
                 solver="lbfgs", max_iter=1000, tol=1e-4 / math.sqrt(max(self.C, 1))
             )
-        model = planes_of(estimator.fit(x.astype(np.float32 if scaled else float, copy=False), y))
+        x = mapped(x, lambda values: values.astype(np.float32 if scaled else float, copy=False))
+        model = planes_of(estimator.fit(x, y))
         return model if basis is None else Linear(basis @ model.weights, model.bias)
 
 
@@ -68,9 +70,11 @@ def _private_features_merged(x: Matrix) -> Matrix | None:
     """An orthonormal basis in which the features that only one row has are one for each row.
 
     Under an L2 penalty their weights are proportional to their values, so the optimum is the same.
-    Most n-grams occur once. None if there are too few such features to gain by it.
+    Most n-grams occur once. The others are ordered by frequency, which suits the processor's cache.
+    None if there are too few such features to gain by it.
     """
-    private = np.bincount(x.indices, minlength=x.shape[1]) == 1
+    rows_with = np.bincount(x.indices, minlength=x.shape[1])
+    private = rows_with == 1
     if np.count_nonzero(private) < max(x.shape[0], x.nnz / 50):
         return None
     at = np.flatnonzero(private[x.indices] & (x.data != 0))
@@ -78,6 +82,9 @@ def _private_features_merged(x: Matrix) -> Matrix | None:
     values = x.data[at].astype(float)
     lengths = np.sqrt(np.bincount(rows, values**2))
     shared = np.flatnonzero(~private)
+    shared = shared[
+        np.argsort(rows_with[shared].clip(0, 2**16 - 1).astype(np.uint16), kind="stable")
+    ]
     merged = len(shared) + np.cumsum(lengths > 0)[rows] - 1
     entries = np.append(np.ones(len(shared)), values / lengths[rows])
     places = np.append(shared, x.indices[at]), np.append(np.arange(len(shared)), merged)

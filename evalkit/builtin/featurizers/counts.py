@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import sparse
 
 from evalkit.plugin import Counter, Features, Index, Tokens, ngrams, param, presence
 
 _LONGEST = 16
+_ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,10 @@ class Chars(_Ngrams):
         def names(columns: Index) -> list[str]:
             return [re.sub(" $", ">", re.sub("^ ", "<", name)) for name in spell(columns)]
 
-        # Multiplying by column and converting leaves each row sorted, faster than sorting it.
-        return Features((tokens.counts.tocsc() @ pieces.values.tocsc()).tocsr(), names)
+        # Converting to columns and back sorts each row faster than a sort, in cached pieces.
+        starts = range(0, len(tokens), _ROWS_AT_ONCE)
+        products = (tokens.counts[at : at + _ROWS_AT_ONCE] @ pieces.values for at in starts)
+        return Features(sparse.vstack([each.tocsc().tocsr() for each in products], "csr"), names)
 
 
 def _characters(words: pl.Series) -> Tokens:

@@ -32,7 +32,7 @@ def closing(run: Run, method: Method, extent: Extent) -> Iterator[Block]:
         yield Heading("Method")
     if extent.paper:
         yield Paragraph(paragraph(run, method))
-    lines = [_data(run, method, extent)]
+    lines = [_data(run)]
     if not extent.paper:
         lines.append(f"Method: {method.split}, seed {run.provenance.seed}; {method.rule}.")
     if extent.details:
@@ -64,11 +64,10 @@ def paragraph(run: Run, method: Method) -> str:
     )
 
 
-def _data(run: Run, method: Method, extent: Extent) -> str:
+def _data(run: Run) -> str:
     rows, source = run.rows, run.rows.source
     facts = [source.name, f"{len(rows):,} rows", f"{len(rows.classes):,} classes"]
-    if len(rows.classes) == 2 or method.metric.name in OF_POSITIVE or extent.details:
-        facts.append(f"positive {rows.classes[run.positive]!r}")
+    facts.append(f"positive {rows.classes[run.positive]!r}")
     taken = [_columns(role, names) for role, names in source.roles.items()]
     return f"Data: {', '.join(facts)}." + f" Columns: {', '.join(taken)}." * bool(taken)
 
