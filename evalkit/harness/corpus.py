@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import partial, reduce
+from itertools import pairwise
+from operator import add
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.dataset import Codes, Matrix
+from evalkit.dataset import Codes, Matrix, is_sparse
 from evalkit.harness.once import Once
 from evalkit.plugin import ClassSums, Features, Task
 from evalkit.plugin.pipeline import Extraction
 from evalkit.run import Fold
+
+_ROWS_IN_A_PIECE = 300_000
 
 Summand = Callable[[Matrix], Matrix]
 Sum = TypeVar("Sum", ClassSums, NDArray[Any])
@@ -61,11 +66,33 @@ class Corpus:
     ) -> Sum:
         """Directly, or as the total less the other rows: whichever visits fewer."""
         x = self.features[extraction].values
+
+        def of_block(start: int, end: int) -> Sum:
+            return of(_block(x, start, end), slice(start, end))
+
         if fold.train_size * 2 < fold.rows:
             train = fold.train
             return of(x[train], train)
-        held_out = of(test, fold.test)  # While another thread may be at the total.
-        sums: Sum = self._totals((extraction, key), lambda: of(x, np.s_[:])) - held_out
+        # Every fold needs the total, so the threads that would wait for it each take a piece.
+        cuts = np.linspace(
+            0, fold.rows, 2 + min(fold.rows // _ROWS_IN_A_PIECE, 3), dtype=int
+        ).tolist()
+        pieces = [
+            self._totals.started((extraction, key, a), partial(of_block, a, b))
+            for a, b in pairwise(cuts)
+        ]
+        total = self._totals((extraction, key), lambda: reduce(add, (p.result() for p in pieces)))
+        sums: Sum = total - of(test, fold.test)
         if len(fold.unused):
             sums = sums - of(x[fold.unused], fold.unused)
         return sums
+
+
+def _block(x: Matrix, start: int, end: int) -> Matrix:
+    """`x[start:end]`, which SciPy would copy."""
+    if not is_sparse(x):
+        return x[start:end]
+    block, offsets = type(x)((end - start, x.shape[1]), dtype=x.dtype), x.indptr[start : end + 1]
+    block.data, block.indices = (each[offsets[0] : offsets[-1]] for each in (x.data, x.indices))
+    block.indptr = offsets - offsets[0]
+    return block

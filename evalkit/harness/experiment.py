@@ -63,7 +63,7 @@ def run_plans(
 
     jobs, cluster = settings.jobs, settings.cluster
     with Workers(jobs) if cluster is None else Cluster(jobs, cluster) as workers:
-        run = partial(experiment.run, Extractor(inputs, workers.map), workers)
+        run = partial(experiment.run, Extractor(inputs, workers), workers)
         # While one set of plans is being extracted, the workers fit another.
         leaders = ThreadPoolExecutor(jobs + (jobs > 1))
         try:

@@ -12,6 +12,7 @@ import polars as pl
 from evalkit.dataset import Inputs
 from evalkit.harness.contract import checked_features
 from evalkit.harness.once import Once
+from evalkit.harness.workers import Workers
 from evalkit.plugin import Features, Given, TextStep, Tokenizer, Tokens, TokenStep
 from evalkit.plugin.component import Component, blame
 from evalkit.plugin.pipeline import Extraction
@@ -37,9 +38,9 @@ class Timed(Generic[T]):
 
 
 class Extractor:
-    def __init__(self, inputs: Inputs, parallel_map: Mapper) -> None:
+    def __init__(self, inputs: Inputs, workers: Workers) -> None:
         self._inputs = inputs
-        self._parallel_map = parallel_map
+        self._workers = workers
         self._once = Once()
 
     def features(self, extraction: Extraction) -> Timed[Features]:
@@ -59,7 +60,8 @@ class Extractor:
                 return features
             return checked_features(features, self._inputs.rows, missing=True)
 
-        return source.then(featurizer, extract)
+        with self._workers.core:
+            return source.then(featurizer, extract)
 
     def _text(self, steps: Steps) -> Timed[pl.Series]:
         if not steps:
@@ -86,13 +88,13 @@ class Extractor:
                 tokens = source.replace(replacements(step, source.vocabulary))
             if not len(tokens.ids):
                 raise ValueError("it leaves no tokens in any row.")
-            return tokens
+            return replace(tokens, map=self._workers.map)
 
         before = self._text if isinstance(step, Tokenizer) else self._tokens
         return self._once(steps, lambda: before(steps[:-1]).then(step, apply))
 
     def _map(self, step: Component) -> Mapper:
-        return self._parallel_map if step.threads else map
+        return self._workers.map if step.threads else map
 
 
 def _on_text(steps: Steps) -> Steps:

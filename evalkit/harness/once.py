@@ -15,6 +15,10 @@ class Once:
 
     def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
         """What `compute` returned, or raised, the first time that this key was asked for."""
+        return self.started(key, compute).result()
+
+    def started(self, key: Hashable, compute: Callable[[], T]) -> Future[T]:
+        """The same, without waiting for another thread that is at it."""
         mine: Future[T] = Future()
         with self._lock:
             result: Future[T] = self._results.setdefault(key, mine)
@@ -23,7 +27,7 @@ class Once:
                 mine.set_result(compute())
             except BaseException as error:
                 mine.set_exception(error)
-        return result.result()
+        return result
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         """Another process starts afresh."""

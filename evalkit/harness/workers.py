@@ -27,6 +27,8 @@ class Workers:
 
     def __init__(self, count: int) -> None:
         self.count = count
+        self.core = threading.Semaphore(count)
+        """Held by each long task, so that extracting, which fits wait for, is not crowded out."""
         self._exits = ExitStack()
         self._once = Once()
         self._this_process = threading.Lock()
@@ -51,7 +53,11 @@ class Workers:
         return self._threads.map(function, items)
 
     def submit(self, work: Callable[[], None]) -> Future[None]:
-        return self._threads.submit(work)
+        def on_a_core() -> None:
+            with self.core:
+                work()
+
+        return self._threads.submit(on_a_core)
 
     def run(self, job: Job, fold: int, plans: Sequence[int]) -> Outcomes:
         if all(job.plans[plan].threads for plan in plans):

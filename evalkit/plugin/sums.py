@@ -24,9 +24,9 @@ class ClassSums:
 
     @classmethod
     def of(cls, x: Matrix, y: Codes, classes: int) -> Self:
-        # Counts stay integers, so that subtracting rows leaves no trace of them.
+        # Counts stay integers, with room to add up four such sums.
         counts = (
-            is_sparse(x) and x.dtype == np.int32 and int(x.data.max(initial=0)) * len(y) < 2**31
+            is_sparse(x) and x.dtype == np.int32 and int(x.data.max(initial=0)) * len(y) < 2**29
         )
         dtype: Any = np.int32 if counts else np.float64
         steps = np.arange(len(y) + 1, dtype=np.int32)
@@ -48,6 +48,9 @@ class ClassSums:
         if any(map(is_sparse, blocks)):
             return cls(parts[0].rows, sparse.vstack(list(map(sparse.csr_array, blocks)), "csr"))
         return parts[0] if len(parts) == 1 else cls(parts[0].rows, np.vstack(blocks))
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.rows + other.rows, self.values + other.values)
 
     def __sub__(self, other: Self) -> Self:
         return type(self)(self.rows - other.rows, self.values - other.values)

@@ -25,6 +25,8 @@ class Tokens:
     """Row i is `ids[offsets[i]:offsets[i + 1]]`."""
     vocabulary: pl.Series
     """Sorted, so that the order of a fold's features owes nothing to other rows."""
+    map: Mapper = map
+    """Like the built-in, on as many threads as the run may use."""
 
     @classmethod
     def gather(

@@ -53,10 +53,13 @@ def test_a_function_before_the_tokenizer_is_given_whole_texts():
 def test_working_in_chunks_changes_nothing(monkeypatch):
     x, y = texts()
     x[5] = x[-1] = ""
-    expected = pooled(run((x, y), ["lowercase+nb"]))
+    expected = pooled(run((x, y), ["lowercase+words(2)+chars+nb"]))
+    monkeypatch.setattr("evalkit.harness.corpus._ROWS_IN_A_PIECE", 20)
+    monkeypatch.setattr("evalkit.plugin.counting._CACHED", 16)
+    monkeypatch.setattr("evalkit.builtin.featurizers.counts._ROWS_AT_ONCE", 16)
     monkeypatch.setattr(extraction, "_CHUNK_BYTES", 100)
     monkeypatch.setattr(trial, "_SCORES_AT_ONCE", 7)
-    np.testing.assert_equal(pooled(run((x, y), ["lowercase+nb"])), expected)
+    np.testing.assert_equal(pooled(run((x, y), ["lowercase+words(2)+chars+nb"])), expected)
 
 
 def test_past_the_budget_scores_shrink_but_still_give_the_losses(monkeypatch):

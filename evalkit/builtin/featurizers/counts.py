@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from evalkit.plugin import Counter, Features, Index, Tokens, ngrams, param, presence
+from evalkit.plugin import Counter, Features, Index, Matrix, Tokens, ngrams, param, presence
 
 _LONGEST = 16
 _ROWS_AT_ONCE = 10_000
@@ -64,10 +64,14 @@ class Chars(_Ngrams):
         def names(columns: Index) -> list[str]:
             return [re.sub(" $", ">", re.sub("^ ", "<", name)) for name in spell(columns)]
 
-        # Converting to columns and back sorts each row faster than a sort, in cached pieces.
-        starts = range(0, len(tokens), _ROWS_AT_ONCE)
-        products = (tokens.counts[at : at + _ROWS_AT_ONCE] @ pieces.values for at in starts)
-        return Features(sparse.vstack([each.tocsc().tocsr() for each in products], "csr"), names)
+        counts = tokens.counts
+
+        def of_rows(start: int) -> Matrix:
+            """Converting to columns and back sorts each row faster than a sort does."""
+            return (counts[start : start + _ROWS_AT_ONCE] @ pieces.values).tocsc().tocsr()
+
+        blocks = tokens.map(of_rows, range(0, len(tokens), _ROWS_AT_ONCE))
+        return Features(sparse.vstack(list(blocks), "csr"), names)
 
 
 def _characters(words: pl.Series) -> Tokens:
