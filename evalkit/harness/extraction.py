@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+import pandas  # noqa: F401 (Numbering tokens needs it, and threads must not race to import it.)
 import polars as pl
 
 from evalkit.dataset import Inputs

@@ -79,7 +79,7 @@ def from_sums(side: Side, pipeline: Pipeline) -> Featurized:
     assert isinstance(classifier, Additive)
     if not pipeline.extractions:
         sizes = side.corpus.class_sizes(side.fold)[side.classes]
-        return _row_numbers(side, ClassSums(sizes, np.empty((0, len(sizes)))))
+        return _row_numbers(side, ClassSums.of_sizes(sizes))
     parts, tests, kept = [], [], []
     for extraction in pipeline.extractions:
         counter = extraction.featurizer

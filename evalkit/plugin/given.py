@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import polars as pl
 
 from evalkit.dataset import Inputs, is_sparse, narrowed
@@ -44,6 +43,8 @@ class Given(Featurizer):
 
 
 def _frame(source: Inputs) -> Any:
+    import pandas as pd
+
     columns = [] if source.text is None else [source.text]
     columns += [] if source.table is None else source.table.cast({pl.Enum: pl.String}).get_columns()
     return pd.DataFrame({column.name: column.to_numpy() for column in columns})

@@ -42,6 +42,11 @@ class ClassSums:
         return cls(np.bincount(y, minlength=classes), values)
 
     @classmethod
+    def of_sizes(cls, rows: NDArray[np.int64]) -> Self:
+        """With no features, as for a baseline."""
+        return cls(rows, np.empty((0, len(rows))))
+
+    @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:
         """The sums of the same rows' features, set side by side."""
         blocks = [part.values for part in parts]

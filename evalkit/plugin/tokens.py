@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
-import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
@@ -33,6 +32,7 @@ class Tokens:
         cls, chunks: Iterable[T], split: Callable[[T], pl.Series], map: Mapper = map
     ) -> Self:
         """Number the tokens that `split` lists for each row, a chunk of rows at a time."""
+        import pandas as pd
 
         def number(chunk: T) -> tuple[pl.Series, Codes, pl.Series]:
             """By 64-bit hashes, in a table of the chunk's own, which stays in the cache."""

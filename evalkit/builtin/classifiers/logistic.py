@@ -39,9 +39,12 @@ class Logistic(Hyperplanes):
         # A small problem goes all the way to the optimum, as that costs next to nothing.
         tolerance = max(min(1e-4, 20 / rows) / math.sqrt(max(self.C, 1)), 3e-6)
         tolerance = 1e-8 if _is_small(rows, task) else tolerance
-        return LogisticRegression(
-            C=self.C, solver="newton-cg", tol=tolerance, class_weight=self._weights(task)
+        estimator = LogisticRegression(
+            solver="newton-cg", tol=tolerance, class_weight=self._weights(task)
         )
+        # Scikit-learn 1.10 takes the penalty in place of its inverse.
+        penalty = {"alpha": 1 / self.C} if hasattr(estimator, "alpha") else {"C": self.C}
+        return estimator.set_params(**penalty)
 
     def solve(self, x: Matrix, y: Codes, task: Task) -> Model:
         if _is_small(len(y), task):

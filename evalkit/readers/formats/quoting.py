@@ -25,7 +25,7 @@ class Records:
     @property
     def spans(self) -> list[range]:
         """The lines of each record that has several."""
-        ends = np.append(self.lines[1:], self.last_line + 1)
+        ends = np.append(self.lines[1:], np.int64(self.last_line + 1))
         return [range(self.lines[at], ends[at]) for at in np.flatnonzero(ends - self.lines > 1)]
 
     @property
