@@ -43,14 +43,17 @@ class Workers:
         self._threads = ThreadPoolExecutor(
             self.count, initializer=lambda: libraries.limit(limits=1)
         )
+        # Apart from the fits, which may all be waiting for the core of whoever maps.
+        self._chunks = ThreadPoolExecutor(self.count)
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        self._threads.shutdown(wait=failure is not KeyboardInterrupt, cancel_futures=True)
+        for pool in (self._threads, self._chunks):
+            pool.shutdown(wait=failure is not KeyboardInterrupt, cancel_futures=True)
         self._exits.close()
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
-        return self._threads.map(function, items)
+        return self._chunks.map(function, items)
 
     def submit(self, work: Callable[[], None]) -> Future[None]:
         def on_a_core() -> None:

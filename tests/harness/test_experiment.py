@@ -1,6 +1,7 @@
 import os
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import SimpleNamespace
@@ -225,3 +226,14 @@ def test_parameters_may_be_lists_dicts_paths_and_infinite():
 
 def test_a_metrics_name_may_have_a_hyphen():
     assert evalkit.compare(texts(), ["nb"], metric="macro-f1").to_dict()["metric"] == "macro_f1"
+
+
+def test_extractions_that_hold_every_core_can_still_spread_their_work():
+    with workers.Workers(1) as pool, pool.core:
+        waiting = pool.submit(lambda: None)
+        with ThreadPoolExecutor(1) as asker:
+            mapped = asker.submit(lambda: list(pool.map(abs, [-1])))
+            finished = not wait([mapped], timeout=5).not_done
+            pool.core.release()
+        waiting.result()
+    assert finished
