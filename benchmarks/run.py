@@ -2,7 +2,7 @@
 
     EVALKIT_DATA=... python benchmarks/run.py [NAME...]
 
-Both sides are timed as whole processes, once each. All workloads take about half an hour, and
+Both sides are timed as whole processes, once each. All workloads take about twenty minutes, and
 need the machine to themselves. Exits with status 1 if answers disagree or a target is missed.
 """
 

@@ -47,8 +47,9 @@ class TokenStep(Component, ABC):
 
     def __call__(self, token: str) -> list[str]:
         result = self.replace(token)
-        tokens = [result] if isinstance(result, str) else () if result is None else result
-        return [token for token in tokens if token != ""]
+        if isinstance(result, str):
+            return [result] if result else []
+        return [] if result is None else [token for token in result if token != ""]
 
 
 Preprocessor: TypeAlias = TextStep | Tokenizer | TokenStep

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from evalkit.dataset import Codes, Matrix
-from evalkit.plugin.counting import counted
+from evalkit.plugin.counting import NOTHING, counted
 
 T = TypeVar("T")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -78,14 +78,19 @@ class Tokens:
 
     def replace(self, replacements: Self) -> Self:
         """Put row i of `replacements`, which may be empty, wherever token i occurs."""
-        sizes = np.diff(replacements.offsets).astype(np.int32)[self.ids]
+        counts, vocabulary = np.diff(replacements.offsets), replacements.vocabulary
+        if counts.max(initial=0) <= 1:
+            becomes = np.full(len(counts), NOTHING, np.int32)
+            becomes[counts == 1] = replacements.ids
+            ids = becomes[self.ids]
+            if counts.all():
+                return type(self)(ids, self.offsets, vocabulary)
+            dropped = np.searchsorted(np.flatnonzero(ids == NOTHING), self.offsets)
+            return type(self)(ids[ids != NOTHING], self.offsets - dropped, vocabulary)
+        sizes = counts[self.ids]
         ends = _offsets(sizes)
-        first = replacements.offsets[self.ids]
-        if sizes.max(initial=0) <= 1:
-            places = first[sizes == 1]
-        else:
-            places = np.repeat(first - ends[:-1], sizes) + np.arange(ends[-1])
-        return type(self)(replacements.ids[places], ends[self.offsets], replacements.vocabulary)
+        places = np.repeat(replacements.offsets[self.ids] - ends[:-1], sizes) + np.arange(ends[-1])
+        return type(self)(replacements.ids[places], ends[self.offsets], vocabulary)
 
     def to_lists(self) -> list[list[str]]:
         words = self.vocabulary.gather(self.ids).to_list()

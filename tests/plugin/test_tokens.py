@@ -2,6 +2,7 @@ from collections import Counter
 
 import numpy as np
 import polars as pl
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,8 +30,13 @@ def test_ngrams_are_counted_as_a_plain_loop_counts_them(lists, shortest, more):
         assert {name: count for name, count in zip(names, counts, strict=True) if count} == expected
 
 
-@given(rows, st.lists(st.lists(st.sampled_from("xyz"), max_size=3), min_size=4, max_size=4))
-def test_replacing_distinct_tokens_equals_replacing_each_occurrence(lists, results):
+@pytest.mark.parametrize(("least", "most"), [(1, 1), (0, 1), (0, 3)])
+@given(rows, st.data())
+def test_replacing_distinct_tokens_equals_replacing_each_occurrence(least, most, lists, draws):
+    results = [
+        draws.draw(st.lists(st.sampled_from("xyz"), min_size=least, max_size=most))
+        for _ in range(4)
+    ]
     before = tokens(lists)
     becomes = dict(zip(before.vocabulary, results, strict=False))
     after = before.replace(tokens(list(becomes.values())))
