@@ -49,11 +49,11 @@ def _usable(
     first: dict[str, Any], given: dict[str, Any], metrics: dict[str, Metric]
 ) -> dict[str, Any]:
     """The first report's options, less those that belong to a metric that is no longer the one."""
-    metric = first.get("metric", Scoring.metric)
+    metric = first.get("metric", Scoring.metric).replace("-", "_")
     if "metric" not in given and metric not in metrics:
         logging.getLogger("evalkit").warning(
             f"The run was judged by {metric}, a plugin's metric. This report is by accuracy."
         )
-    elif given.get("metric", metric) == metric:
+    elif given.get("metric", metric).replace("-", "_") == metric:
         return first
     return {key: first[key] for key in first.keys() - {"metric", "margin", "significance"}}

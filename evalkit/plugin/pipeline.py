@@ -210,6 +210,11 @@ def _pipeline(written: Sequence[Step], components: Sequence[Component]) -> Pipel
 
 
 def _check(pipeline: Pipeline, inputs: Inputs) -> None:
+    if pipeline.transformers and getattr(pipeline.classifier, "fixed_features", False):
+        raise UsageError(
+            f"{pipeline.classifier.title} looks for features that training rows may lack, which "
+            f"{pipeline.transformers[0].title} would hide. Leave that step out."
+        )
     traits, culprit = Traits(), None
     for featurizer in (each.featurizer for each in pipeline.extractions):
         with blame(featurizer, UsageError):

@@ -31,6 +31,11 @@ def test_keywords_pass_through_the_preprocessors():
     assert predicted("stem+keywords('Raining')", ["it rains", "cat"])[0] == ["wet", "pets"]
 
 
+def test_keywords_refuse_a_step_that_would_hide_unseen_words():
+    with pytest.raises(evalkit.EvalkitError, match="tfidf would hide"):
+        predicted("tfidf+keywords([fog])", ["fog"])
+
+
 def test_keywords_need_words():
     with pytest.raises(evalkit.EvalkitError, match="give the words"):
         predicted("keywords", ["rain"])

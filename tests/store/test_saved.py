@@ -73,6 +73,11 @@ def test_predictions_may_be_saved_in_the_runs_new_folder(tmp_path):
     assert len(pl.read_csv(tmp_path / "new/p.csv")) == 90
 
 
+def test_a_metric_typed_with_a_hyphen_is_remembered(tmp_path):
+    evalkit.compare(texts(), ["nb"], metric="macro-f1", out=tmp_path)
+    assert evalkit.load_report(tmp_path).to_dict()["metric"] == "macro_f1"
+
+
 def test_a_run_records_what_reproduces_it(tmp_path):
     cli("compare", "example:tickets", "a=nb", "--seed", "3", "--jobs", "1", "--out", tmp_path)
     made = store.load(tmp_path).run.provenance
