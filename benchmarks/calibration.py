@@ -20,13 +20,13 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 from evalkit import stats
-from evalkit.analysis import evaluate
 from evalkit.analysis.design import Design
+from evalkit.analysis.evaluation import evaluate
 from evalkit.analysis.inference import difference, estimate
-from evalkit.dataset import Source
+from evalkit.core.dataset import Source
+from evalkit.core.options import IntervalOptions, TestOptions
+from evalkit.core.run import Fold, Predictions, Provenance, Rows, Run, Scores, System
 from evalkit.metrics import BUILT_IN
-from evalkit.options import Judging, Scoring
-from evalkit.run import Fold, Predictions, Provenance, Rows, Run, Scores, System
 
 METRICS = {metric.name: metric() for metric in BUILT_IN}
 ACCURACY = METRICS["accuracy"]
@@ -291,7 +291,7 @@ def holm(rng, replicates, counts=(3, 5, 10)):
         for _ in range(replicates):
             truth, ease = rng.integers(2, size=500), rng.beta(2, 0.5, 500)
             run = run_of(truth, 2, [answers(rng, truth, ease) for _ in range(count)])
-            pairs = evaluate(run, [ACCURACY], Scoring(), Judging()).comparisons
+            pairs = evaluate(run, [ACCURACY], IntervalOptions(), TestOptions()).comparisons
             seen.append((any(p.winner for p in pairs), any(p.p <= ALPHA for p in pairs)))
         ours, naive = np.mean(seen, axis=0)
         yield Figure("any false winner: Holm", f"{count} systems", ours, at_most=0.06)

@@ -21,10 +21,10 @@ import numpy as np
 import polars as pl
 from tabulate import tabulate
 
-from evalkit import readers
-from evalkit.options import Reading
-from evalkit.plugin.registry import Registry
-from evalkit.readers import formats
+from evalkit.core.options import ReadOptions
+from evalkit.io import formats
+from evalkit.io.datasets import load_dataset
+from evalkit.pipeline.registry import Registry
 
 PEERS = {"csv": pl.read_csv, "table.csv": pl.read_csv, "parquet": pl.read_parquet}
 GROWTH = 20  # Ten times the rows may cost twice that, since small files stay in the cache.
@@ -122,7 +122,7 @@ def measure_here(data, peer):
     before, seconds, memory = peak_mib(), [], []
     for _ in range(2):
         start = time.perf_counter()
-        rows = len(PEERS[peer](data) if peer else readers.load(data, Reading(), registry))
+        rows = len(PEERS[peer](data) if peer else load_dataset(data, ReadOptions(), registry))
         seconds.append(time.perf_counter() - start)
         memory.append(peak_mib() - before)
         if seconds[0] > 5:

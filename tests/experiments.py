@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from typer.testing import CliRunner
 
-from evalkit.api.study import Study
 from evalkit.cli import app
+from evalkit.engine.experiment import Study
 
 WORDS = [
     "the",

@@ -9,13 +9,14 @@ from evalkit import stats
 from evalkit.analysis import inference
 from evalkit.analysis.design import Design
 from evalkit.analysis.performance import Scored
-from evalkit.analysis.published import Published
-from evalkit.analysis.results import Comparison, McNemar, Undefined
-from evalkit.analysis.sentences import Sentences
+from evalkit.analysis.results import Comparison, McNemar
+from evalkit.analysis.significance_tests import Published
+from evalkit.core.options import TestOptions
 from evalkit.metrics import Metric
-from evalkit.metrics.confusion import Accuracy
-from evalkit.options import Judging
-from evalkit.stats import Difference, Estimate, Posterior, student
+from evalkit.metrics.classification import Accuracy
+from evalkit.metrics.measurement import Undefined
+from evalkit.report.sections.verdict import Sentences
+from evalkit.stats import Difference, Estimate, Posterior, t_distribution
 
 _POWER = 0.8
 
@@ -33,7 +34,7 @@ class Judge:
     design: Design
     metric: Metric
     level: float
-    judging: Judging
+    judging: TestOptions
     seed: int
 
     @property
@@ -99,8 +100,8 @@ class Judge:
 
     def _with_reach(self, pair: Comparison, gap: Difference, family: int) -> Comparison:
         """The usual power formula, supposing that the standard error falls as 1/√rows."""
-        critical = student.critical(1 - (1 - self.level) / family, gap.df)
-        detectable = (critical + student.quantile(_POWER, gap.df)) * gap.se
+        critical = t_distribution.critical(1 - (1 - self.level) / family, gap.df)
+        detectable = (critical + t_distribution.quantile(_POWER, gap.df)) * gap.se
         if abs(gap.value) < 1e-6 * gap.se:
             return replace(pair, detectable=detectable)
         growth = (detectable / gap.value) ** 2

@@ -9,9 +9,9 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.metrics.metric import Answers
+from evalkit.core.run import Fold, Predictions, Rows, Run
+from evalkit.metrics.base import Answers
 from evalkit.metrics.sample import Sample
-from evalkit.run import Fold, Predictions, Rows, Run
 
 Kind = Literal["one", "folds", "holdouts", "pooled"]
 

@@ -5,24 +5,27 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from evalkit.analysis import inference
-from evalkit.analysis.caveats import caveats, class_note
-from evalkit.analysis.claims import Claim
+from evalkit.analysis.checks.caveats import caveats, class_note
 from evalkit.analysis.comparisons import Judge
 from evalkit.analysis.design import Design, Layout
 from evalkit.analysis.performance import Scored, performance, score
-from evalkit.analysis.published import check_test
-from evalkit.analysis.results import Comparison, Evaluated, Evaluation, Requirement, Undefined
-from evalkit.errors import UsageError
+from evalkit.analysis.requirements import Claim
+from evalkit.analysis.results import Comparison, Evaluated, Evaluation, Requirement
+from evalkit.analysis.significance_tests import check_test
+from evalkit.core.errors import UsageError
+from evalkit.core.options import IntervalOptions, TestOptions
+from evalkit.core.parameters import refuse_unknown
+from evalkit.core.run import Fold, Run, System
 from evalkit.metrics import Metric
-from evalkit.options import Judging, Scoring
-from evalkit.parameters import refuse_unknown
-from evalkit.run import Fold, Run, System
+from evalkit.metrics.measurement import Undefined
 
 _THREADED_ROWS = range(50_000, 4_000_000)
 """Below this, threads only wait for each other; above it, each would need too much memory."""
 
 
-def check(folds: Sequence[Fold], names: Sequence[str], metric: Metric, judging: Judging) -> None:
+def check_test_options(
+    folds: Sequence[Fold], names: Sequence[str], metric: Metric, judging: TestOptions
+) -> None:
     """Refuses options that cannot work, before any training. `names` includes the baselines'."""
     least, most = metric.bounds
     if judging.margin is not None and judging.margin >= most - least:
@@ -37,7 +40,11 @@ def check(folds: Sequence[Fold], names: Sequence[str], metric: Metric, judging: 
 
 
 def evaluate(
-    run: Run, metrics: Sequence[Metric], scoring: Scoring, judging: Judging, jobs: int = 1
+    run: Run,
+    metrics: Sequence[Metric],
+    scoring: IntervalOptions,
+    judging: TestOptions,
+    jobs: int = 1,
 ) -> Evaluation:
     """Scores every system by all the metrics, and judges them by the one that `scoring` names."""
     named = {metric.name: metric for metric in metrics}
@@ -45,7 +52,7 @@ def evaluate(
     refuse_unknown([asked], named, "metric")
     metric, level = named[asked], scoring.level
     everyone = (*run.systems, *run.baselines)
-    check(run.folds, [system.name for system in everyone], metric, judging)
+    check_test_options(run.folds, [system.name for system in everyone], metric, judging)
 
     design = Design.of(run)
     finished = [system for system in everyone if system.error is None]

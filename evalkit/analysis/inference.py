@@ -9,17 +9,17 @@ import numpy as np
 
 from evalkit import stats
 from evalkit.analysis.design import Design
-from evalkit.analysis.results import Measured, Undefined
-from evalkit.errors import ComponentError
+from evalkit.analysis.results import Measured
+from evalkit.core.errors import ComponentError
+from evalkit.core.run import Predictions
 from evalkit.metrics import Metric
-from evalkit.metrics.confusion import Accuracy, OfClass
-from evalkit.metrics.measurement import Measurement, Spread
-from evalkit.metrics.metric import Answers
-from evalkit.run import Predictions
-from evalkit.stats import Difference, Estimate, student
-from evalkit.stats.discordant import discordant_variance
-from evalkit.stats.proportions import limits
-from evalkit.stats.roc import logit_limits
+from evalkit.metrics.base import Answers
+from evalkit.metrics.classification import Accuracy, OfClass
+from evalkit.metrics.measurement import Measurement, Spread, Undefined
+from evalkit.stats import Difference, Estimate, t_distribution
+from evalkit.stats.mcnemar_tango import discordant_variance
+from evalkit.stats.proportion_intervals import proportion_limits
+from evalkit.stats.roc_auc import logit_limits
 
 T = TypeVar("T")
 Measurements: TypeAlias = Sequence[Measurement] | Undefined
@@ -89,7 +89,7 @@ def interval(
         size = mean.size / design.layout.correction / design.samples[0].crowding
         low, high = logit_limits(value, variance, max(1, size), level, df)
     else:
-        reach = student.critical(level, df) * math.sqrt(variance or _least(design, mean))
+        reach = t_distribution.critical(level, df) * math.sqrt(variance or _least(design, mean))
         low, high = value - reach, value + reach
     least, most = metric.bounds_for(design.samples[0].classes)
     low, high = min(value, float(max(low, least))), max(value, float(min(high, most)))
@@ -102,9 +102,9 @@ def proportions(
     """Wilson's interval at the effective size, for one proportion or one for each class."""
     share, size = _effective(design, spreads)
     # Wilson's interval depends only on z²/size, so a smaller size stands in for the t quantile.
-    size = size * (student.critical(level) / student.critical(level, design.df)) ** 2
+    size = size * (t_distribution.critical(level) / t_distribution.critical(level, design.df)) ** 2
     defined = np.isfinite(share)
-    low, high = limits(np.where(defined, share, 0), np.where(defined, size, 1), level)
+    low, high = proportion_limits(np.where(defined, share, 0), np.where(defined, size, 1), level)
     if isinstance(metric, OfClass):
         low, high = metric.from_proportion(low), metric.from_proportion(high)
         share = np.mean([metric.from_proportion(each.value) for each in spreads], axis=0)
@@ -120,7 +120,9 @@ def proportions(
 def against(design: Design, spreads: Sequence[Spread], value: float) -> float:
     """The p of the score test that matches a proportion's interval."""
     share, size = _effective(design, spreads)
-    return student.two_sided((share - value) * math.sqrt(size / (value * (1 - value))), design.df)
+    return t_distribution.two_sided(
+        (share - value) * math.sqrt(size / (value * (1 - value))), design.df
+    )
 
 
 def contrast(
@@ -146,7 +148,7 @@ def contrast(
     mean = _mean(design, spreads)
     variance = _variance(design, mean) or _least(design, mean)
     test = _test(design, metric)
-    result = student.difference(float(mean.value), variance, _df(design, mean), level, test)
+    result = t_distribution.difference(float(mean.value), variance, _df(design, mean), level, test)
     if exact:  # Groups never make the answer surer than it is without them.
         low, high = min(result.low, exact.low), max(result.high, exact.high)
         p, se = max(result.p, exact.p), max(result.se, exact.se)
@@ -156,7 +158,7 @@ def contrast(
 
 def mcnemar_difference(only_a: int, only_b: int, rows: int, level: float) -> Difference:
     tango, test = stats.tango_interval(only_a, only_b, rows, level), stats.mcnemar(only_a, only_b)
-    se = (tango.high - tango.low) / (2 * student.critical(level))
+    se = (tango.high - tango.low) / (2 * t_distribution.critical(level))
     return Difference(tango.value, tango.low, tango.high, tango.method, test.p, test.method, se)
 
 
@@ -191,7 +193,7 @@ def _variance(design: Design, mean: Spread) -> float:
 
 def _least(design: Design, mean: Spread) -> float:
     size = float(mean.size) / design.samples[0].crowding
-    return design.layout.correction * student.least_variance(size)
+    return design.layout.correction * t_distribution.least_variance(size)
 
 
 def _df(design: Design, mean: Spread) -> float:

@@ -9,19 +9,12 @@ from evalkit import stats
 from evalkit.analysis import inference
 from evalkit.analysis.design import Design, Layout
 from evalkit.analysis.inference import Measurements, all_defined
-from evalkit.analysis.results import (
-    Against,
-    ClassScores,
-    Confusion,
-    Performance,
-    TrainScores,
-    Undefined,
-)
+from evalkit.analysis.results import Against, ClassScores, Confusion, Performance, TrainScores
+from evalkit.core.run import Fold, Predictions, System
 from evalkit.metrics import Metric
-from evalkit.metrics.cells import Cells
-from evalkit.metrics.confusion import F1, Accuracy, Precision, Recall
-from evalkit.metrics.measurement import Spread
-from evalkit.run import Fold, Predictions, System
+from evalkit.metrics.classification import F1, Accuracy, Precision, Recall
+from evalkit.metrics.confusion_matrix import Cells
+from evalkit.metrics.measurement import Spread, Undefined
 
 _PER_CLASS = (Precision(), Recall(), F1())
 

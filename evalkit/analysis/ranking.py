@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evalkit import stats
-from evalkit.analysis import wording
-from evalkit.errors import InputError, listing
-from evalkit.finding import Finding
-from evalkit.run import Floats
-from evalkit.stats import Friedman, checks
+from evalkit.core.arrays import Floats
+from evalkit.core.errors import InputError, listing
+from evalkit.core.finding import Finding
+from evalkit.report import numbers
+from evalkit.stats import Friedman, validation
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Ranking:
     findings: tuple[Finding, ...]
 
 
-def rank(
+def rank_systems(
     scores: ArrayLike,
     data_sets: Sequence[str],
     systems: Sequence[str],
@@ -96,7 +96,7 @@ def rank(
 def _complete(
     scores: ArrayLike, data_sets: Sequence[str], systems: Sequence[str]
 ) -> tuple[Floats, tuple[str, ...], tuple[Finding, ...]]:
-    table = checks.floats(scores, "scores", 2, finite=False)
+    table = validation.floats(scores, "scores", 2, finite=False)
     if table.shape != (len(data_sets), len(systems)):
         raise InputError(
             f"The scores have the shape {table.shape}, for {len(data_sets)} data sets and "
@@ -128,7 +128,7 @@ def _pairs(table: Floats, names: Sequence[str], sign: int, level: float) -> tupl
     for (a, b), test, adjusted in zip(places, tests, stats.holm(t.p for t in tests), strict=True):
         assert adjusted is not None
         assert test.statistic is not None
-        gaps = checks.paired(table[:, a], table[:, b])
+        gaps = validation.paired(table[:, a], table[:, b])
         wins, ties, losses = (int((np.sign(gaps) == side).sum()) for side in (sign, 0, -sign))
         ahead = names[a if sign * test.statistic > 0 else b]
         winner = ahead if adjusted <= 1 - level else None
@@ -149,18 +149,18 @@ def _verdict(
         each.name: [p.b if p.a == each.name else p.a for p in pairs if p.winner == each.name]
         for each in ranked
     }
-    wins = [f"{name} is better than {wording.together(of)}" for name, of in beaten.items() if of]
+    wins = [f"{name} is better than {numbers.together(of)}" for name, of in beaten.items() if of]
     opening = f"Over {data_sets:,} data sets, "
     if wins:
         worst = max(pair.p_adjusted for pair in pairs if pair.winner is not None)
         bound = "" if sum(map(len, beaten.values())) == 1 else " at most"
-        evidence = f"Wilcoxon with Holm, adjusted {wording.p_value(worst)}{bound}"
+        evidence = f"Wilcoxon with Holm, adjusted {numbers.p_value(worst)}{bound}"
         sentences = [f"{opening}{'; '.join(wins)} ({evidence})."]
     else:
         sentences = [f"{opening}there is not enough evidence to say that any system is better."]
     first = [each.name for each in ranked if each.mean_rank == ranked[0].mean_rank]
     sentences.append(
-        f"{wording.together(first)} {'has' if len(first) == 1 else 'share'} the best mean rank, "
+        f"{numbers.together(first)} {'has' if len(first) == 1 else 'share'} the best mean rank, "
         f"{ranked[0].mean_rank:.2f} of {len(ranked)}."
     )
     # Winning on all n data sets gives p = 2/2ⁿ, which Holm multiplies by the number of pairs.
@@ -173,6 +173,6 @@ def _verdict(
     elif not wins and omnibus <= 1 - level:
         sentences.append(
             f"Friedman's test suggests that they do not all rank alike "
-            f"({wording.p_value(omnibus)}), but no single pair is shown to differ."
+            f"({numbers.p_value(omnibus)}), but no single pair is shown to differ."
         )
     return tuple(sentences)

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.finding import Finding
+from evalkit.core.finding import Finding
+from evalkit.core.run import Run, System
 from evalkit.metrics import Undefined as Undefined
-from evalkit.run import Run, System
 from evalkit.stats import Estimate, Posterior
 
 Measured = Estimate | Undefined

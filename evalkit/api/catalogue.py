@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from evalkit import builtin
+from evalkit.io import formats
+from evalkit.pipeline.registry import ROLES, Entry, Plugin, Registry
+from evalkit.pipeline.steps import resolve
+from evalkit.pipeline.syntax import parse_one
 from evalkit.plugin import Metric
-from evalkit.plugin.registry import ROLES, Entry, Plugin, Registry
-from evalkit.plugin.steps import resolve
-from evalkit.plugin.syntax import parse_one
-from evalkit.readers import formats
 
 
 def registry(files: Iterable[str] = ()) -> Registry:

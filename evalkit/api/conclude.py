@@ -8,26 +8,39 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evalkit import analysis, store
-from evalkit.api import provenance
+from evalkit.analysis.classification.evaluation import diagnose
+from evalkit.analysis.evaluation import evaluate
 from evalkit.api.keywords import cores
-from evalkit.diagnosis import diagnose
-from evalkit.errors import UsageError
+from evalkit.core.errors import UsageError
+from evalkit.core.options import (
+    DisplayOptions,
+    IntervalOptions,
+    SaveOptions,
+    SliceOptions,
+    TestOptions,
+    pick,
+)
+from evalkit.core.parameters import parameters
+from evalkit.core.run import Run
+from evalkit.engine import provenance
+from evalkit.io.atomic_write import replacing
+from evalkit.io.runs.folder import Folder
+from evalkit.io.runs.saved import Saved, save_run
 from evalkit.metrics import Metric
-from evalkit.options import Judging, Saving, Scoring, Showing, Slicing, pick
-from evalkit.parameters import parameters
-from evalkit.report import Report, Result, export
-from evalkit.run import Run
-from evalkit.store.atomic import replacing
+from evalkit.report import export
+from evalkit.report.report import Report, Result
 
-_REMEMBERED = {*parameters(Scoring), *parameters(Judging), "slice"} - {"require", "positive"}
+_REMEMBERED = {*parameters(IntervalOptions), *parameters(TestOptions), "slice"} - {
+    "require",
+    "positive",
+}
 
 _FILE_SUFFIXES = (".html", ".json", ".md", ".tex", ".txt", ".pdf", ".csv")
 
 
 def check_outputs(options: Mapping[str, Any]) -> None:
     """Refuse, before any work, to write where that would fail or do harm."""
-    saving, showing = pick(Saving, options), pick(Showing, options)
+    saving, showing = pick(SaveOptions, options), pick(DisplayOptions, options)
     if saving.out is not None:
         out = Path(saving.out)
         if out.suffix.lower() in _FILE_SUFFIXES and not out.is_dir():
@@ -35,7 +48,7 @@ def check_outputs(options: Mapping[str, Any]) -> None:
                 f"--out names a folder for the whole run, and {out} looks like a file. For the "
                 "report alone, choose a --format and redirect it with >."
             )
-        store.Folder.checked(saving.out)
+        Folder.checked(saving.out)
     tables = [each for each in (saving.save_predictions, saving.save_errors) if each is not None]
     for table in tables:
         export.check_destination(table, options)
@@ -60,11 +73,11 @@ def check_names(names: Sequence[str], options: Mapping[str, Any]) -> None:
 
 
 @contextmanager
-def out_folder(options: Mapping[str, Any]) -> Iterator[store.Folder | None]:
+def out_folder(options: Mapping[str, Any]) -> Iterator[Folder | None]:
     if "out" not in options:
         yield None
         return
-    with store.Folder.checked(options["out"]).claimed() as folder:
+    with Folder.checked(options["out"]).claimed() as folder:
         yield folder
 
 
@@ -83,17 +96,17 @@ def stamped(run: Run, name: str, options: Mapping[str, Any], modules: list[str])
 
 
 def conclude(
-    run: Run, metrics: Sequence[Metric], options: Mapping[str, Any], folder: store.Folder | None
+    run: Run, metrics: Sequence[Metric], options: Mapping[str, Any], folder: Folder | None
 ) -> Report:
     if folder:
         remembered = {key: value for key, value in options.items() if key in _REMEMBERED}
-        store.save(store.Saved(run, remembered), folder)
+        save_run(Saved(run, remembered), folder)
     if "save_predictions" in options:
         export.write_table(export.predictions_table(run), options["save_predictions"])
-    scoring, judging = pick(Scoring, options), pick(Judging, options)
-    evaluation = analysis.evaluate(run, metrics, scoring, judging, cores(options))
+    scoring, judging = pick(IntervalOptions, options), pick(TestOptions, options)
+    evaluation = evaluate(run, metrics, scoring, judging, cores(options))
     metric = next(each for each in metrics if each.name == evaluation.metric)
-    result = diagnose(evaluation, metric, pick(Slicing, options).slice)
+    result = diagnose(evaluation, metric, pick(SliceOptions, options).slice)
     if "save_errors" in options and result.mistakes is not None:
         export.write_table(export.errors_table(run, result.mistakes), options["save_errors"])
     report = published(result, options)
@@ -110,7 +123,7 @@ def conclude(
 
 def published(result: Result, options: Mapping[str, Any]) -> Report:
     """The report of any result, with its plots written if they were asked for."""
-    showing = pick(Showing, options)
+    showing = pick(DisplayOptions, options)
     report = Report(result, showing)
     if showing.plots is not None:
         Path(showing.plots).mkdir(parents=True, exist_ok=True)

@@ -7,9 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from evalkit.errors import UsageError
-from evalkit.options import at_commas, pick, takes_commas
-from evalkit.parameters import Parameters, parameters, refuse_unknown
+from evalkit.core.errors import UsageError
+from evalkit.core.options import at_commas, pick, takes_commas
+from evalkit.core.parameters import Parameters, parameters, refuse_unknown
 
 
 def gathered(

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from evalkit.dataset import Codes
-from evalkit.errors import UsageError, suggestion
+from evalkit.core.arrays import Codes
+from evalkit.core.errors import UsageError, suggestion
 
 _CONVENTIONAL = ("1", "true", "yes", "pos", "positive")
 

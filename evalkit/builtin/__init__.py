@@ -1,5 +1,12 @@
 """The components that ship with evalkit. They register through the same hooks as any plugin."""
 
-from evalkit.builtin import classifiers, estimators, featurizers, metrics, preprocessors, splitters
+from evalkit.builtin import (
+    classifiers,
+    featurizers,
+    metrics,
+    preprocessors,
+    sklearn_adapter,
+    splitters,
+)
 
-PLUGINS = (preprocessors, featurizers, classifiers, splitters, metrics, estimators)
+PLUGINS = (preprocessors, featurizers, classifiers, splitters, metrics, sklearn_adapter)

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evalkit.errors import ComponentError, EvalkitError, printable
-from evalkit.options import at_commas, flag, takes_commas
-from evalkit.parameters import Parameter, Parameters, alternatives, parameters
+from evalkit.core.errors import ComponentError, EvalkitError, printable
+from evalkit.core.options import at_commas, flag, takes_commas
+from evalkit.core.parameters import Parameter, Parameters, alternatives, parameters
 
 if TYPE_CHECKING:
-    from evalkit.report import Report
+    from evalkit.report.report import Report
 
 Command = Callable[..., None]
 SETTINGS: dict[str, Any] = {

@@ -4,7 +4,7 @@ import typer
 
 import evalkit
 from evalkit.cli.command import command, show
-from evalkit.options import CURVE
+from evalkit.core.options import CURVE
 
 
 @command(*CURVE)

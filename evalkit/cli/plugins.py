@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from evalkit.cli.command import SETTINGS, command
-from evalkit.errors import printable
+from evalkit.core.errors import printable
 
 app = typer.Typer(**SETTINGS)
 Files = Annotated[
@@ -32,8 +32,8 @@ def _plugins(context: typer.Context, plugin: Files = None) -> None:
 
 
 def _print(blocks: Iterable[Any], data: object, format: str) -> None:
-    from evalkit.report.markdown import markdown
-    from evalkit.report.text import text
+    from evalkit.report.formats.markdown import markdown
+    from evalkit.report.formats.text import text
 
     if format == "json":
         typer.echo(json.dumps(data, indent=2))
@@ -51,12 +51,10 @@ def list_(plugin: Files = None, format: Format = "text", details: Details = Fals
       evalkit plugins list
     """
     from evalkit.api import catalogue
-    from evalkit.cli import descriptions
+    from evalkit.report import components
 
     found = catalogue.plugins(*plugin or ())
-    _print(
-        descriptions.catalogue(found, details), list(map(descriptions.plugin_data, found)), format
-    )
+    _print(components.catalogue(found, details), list(map(components.plugin_data, found)), format)
 
 
 @app.command()
@@ -73,10 +71,10 @@ def show(
       evalkit plugins show words
     """
     from evalkit.api import catalogue
-    from evalkit.cli import descriptions
+    from evalkit.report import components
 
     entry = catalogue.component(name, *plugin or ())
-    _print(descriptions.description(entry), descriptions.entry_data(entry), format)
+    _print(components.description(entry), components.entry_data(entry), format)
 
 
 @app.command()

@@ -5,8 +5,8 @@ import typer
 
 import evalkit
 from evalkit.cli.command import command
-from evalkit.errors import printable
-from evalkit.options import PREDICT
+from evalkit.core.errors import printable
+from evalkit.core.options import PREDICT
 
 
 @command(*PREDICT)

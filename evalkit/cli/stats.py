@@ -6,7 +6,7 @@ import typer
 
 import evalkit
 from evalkit.cli.command import SETTINGS, command
-from evalkit.errors import UsageError
+from evalkit.core.errors import UsageError
 
 app = typer.Typer(**SETTINGS, no_args_is_help=True)
 Right = Annotated[int, typer.Argument(metavar="K", help="The number of rows that were right.")]

@@ -4,7 +4,7 @@ import typer
 
 import evalkit
 from evalkit.cli.command import command, show
-from evalkit.options import TRANSFER
+from evalkit.core.options import TRANSFER
 
 
 @command(*TRANSFER)

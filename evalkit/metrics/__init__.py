@@ -1,27 +1,27 @@
 """Metrics: arrays of predictions in, a value and its jackknife out."""
 
-from evalkit.metrics import confusion, losses, ranking
+from evalkit.metrics import classification, losses, roc_auc
+from evalkit.metrics.base import Metric
 from evalkit.metrics.counting import Counting
 from evalkit.metrics.losses import Loss
 from evalkit.metrics.measurement import Undefined
-from evalkit.metrics.metric import Metric
 
 BUILT_IN: tuple[type[Metric], ...] = (
-    confusion.Accuracy,
-    confusion.BalancedAccuracy,
-    confusion.Precision,
-    confusion.Recall,
-    confusion.F1,
-    confusion.MacroPrecision,
-    confusion.MacroRecall,
-    confusion.MacroF1,
-    confusion.WeightedF1,
-    confusion.MicroF1,
-    confusion.Mcc,
-    confusion.Kappa,
-    ranking.RocAuc,
-    ranking.MicroRocAuc,
-    ranking.AveragePrecision,
+    classification.Accuracy,
+    classification.BalancedAccuracy,
+    classification.Precision,
+    classification.Recall,
+    classification.F1,
+    classification.MacroPrecision,
+    classification.MacroRecall,
+    classification.MacroF1,
+    classification.WeightedF1,
+    classification.MicroF1,
+    classification.Mcc,
+    classification.Kappa,
+    roc_auc.RocAuc,
+    roc_auc.MicroRocAuc,
+    roc_auc.AveragePrecision,
     losses.LogLoss,
     losses.Brier,
 )

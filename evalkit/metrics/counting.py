@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from evalkit.dataset import Codes
-from evalkit.metrics.cells import Margins, Removal
+from evalkit.core.arrays import Codes, Floats
+from evalkit.core.run import Predictions
+from evalkit.metrics.base import Answers, Metric, finite
+from evalkit.metrics.confusion_matrix import Margins, Removal
 from evalkit.metrics.measurement import Measurement, Undefined
-from evalkit.metrics.metric import Answers, Metric, finite
-from evalkit.run import Floats, Predictions
 
 
 class Counting(Metric):

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalkit.dataset import Codes
+from evalkit.core.arrays import Codes, Floats
+from evalkit.core.run import Predictions
+from evalkit.metrics.base import Answers, Metric
 from evalkit.metrics.measurement import Measurement, Undefined
-from evalkit.metrics.metric import Answers, Metric
-from evalkit.run import Floats, Predictions
 
 _EPSILON = float(np.finfo(np.float64).eps)
 

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from evalkit.metrics.cells import Cells
+from evalkit.core.arrays import Floats
+from evalkit.metrics.confusion_matrix import Cells
 from evalkit.metrics.sample import Parts, Sample
-from evalkit.run import Floats
 from evalkit.stats.jackknife import Shifts
 
 _NOISE = 1e-14

@@ -7,9 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.dataset import Codes
-
-Counts = NDArray[np.int64]
+from evalkit.core.arrays import Codes, Counts
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
 """The public plugin API, through which the built-in components also reach the harness."""
 
-from evalkit.dataset import Codes, Inputs, Matrix, is_sparse
-from evalkit.metrics import Metric
-from evalkit.parameters import param
-from evalkit.plugin.classifiers import Additive, Classifier, Linear, Model
-from evalkit.plugin.component import Component, Form
-from evalkit.plugin.features import (
+from evalkit.core.arrays import Codes, Floats, Index, Matrix, is_sparse
+from evalkit.core.component import Component, Form
+from evalkit.core.dataset import Inputs
+from evalkit.core.parameters import param
+from evalkit.core.progress import progress
+from evalkit.features.class_sums import ClassSums
+from evalkit.features.matrix import (
     Features,
-    Index,
     Names,
     dense,
     listed,
@@ -16,18 +16,16 @@ from evalkit.plugin.features import (
     require_room,
     stored,
 )
+from evalkit.features.ngrams import ngrams
+from evalkit.features.tokens import Tokens
+from evalkit.metrics import Metric
+from evalkit.plugin.classifiers import Additive, Classifier, Linear, Model
 from evalkit.plugin.featurizers import Counter, Featurizer, Traits, Transform, Transformer
-from evalkit.plugin.given import Given
 from evalkit.plugin.hookspecs import hookimpl
-from evalkit.plugin.ngrams import ngrams
 from evalkit.plugin.preprocessors import TextStep, Tokenizer, TokenStep
-from evalkit.plugin.progress import progress
-from evalkit.plugin.reader import File, Reader, Table
+from evalkit.plugin.readers import File, Reader, Table
 from evalkit.plugin.splitters import Population, Split, Splitter
-from evalkit.plugin.sums import ClassSums
 from evalkit.plugin.task import Task
-from evalkit.plugin.tokens import Tokens
-from evalkit.run import Floats
 
 __all__ = [
     "Additive",
@@ -41,7 +39,6 @@ __all__ = [
     "File",
     "Floats",
     "Form",
-    "Given",
     "Index",
     "Inputs",
     "Linear",

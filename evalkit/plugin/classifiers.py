@@ -7,12 +7,11 @@ from typing import Any, ClassVar, Protocol, TypeAlias
 
 import numpy as np
 
-from evalkit.dataset import Codes, Matrix, is_sparse
-from evalkit.plugin.component import MatrixStep
-from evalkit.plugin.features import Index, dense
-from evalkit.plugin.sums import ClassSums
+from evalkit.core.arrays import Codes, Floats, Index, Matrix, is_sparse
+from evalkit.core.component import MatrixStep
+from evalkit.features.class_sums import ClassSums
+from evalkit.features.matrix import dense
 from evalkit.plugin.task import Task
-from evalkit.run import Floats
 
 
 class Predictor(Protocol):

@@ -8,9 +8,10 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.dataset import Codes, Inputs
-from evalkit.plugin.component import Component, MatrixStep
-from evalkit.plugin.features import Features
+from evalkit.core.arrays import Codes
+from evalkit.core.component import Component, MatrixStep
+from evalkit.core.dataset import Inputs
+from evalkit.features.matrix import Features
 from evalkit.plugin.task import Task
 
 Transform: TypeAlias = Callable[[Features], Features]

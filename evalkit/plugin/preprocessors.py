@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeAlias
 
 import polars as pl
 
-from evalkit.plugin.component import Component
+from evalkit.core.component import Component
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,11 @@ class _Function(Component):
     function: Callable[[str], Any]
 
     @property
-    def title(self) -> str:
+    def display_name(self) -> str:
         return getattr(self.function, "__name__", type(self.function).__name__)
 
     def __str__(self) -> str:
-        return self.title
+        return self.display_name
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ from typing import ClassVar, Self
 import numpy as np
 import polars as pl
 
-from evalkit.dataset import Codes
-from evalkit.plugin.component import Component
-from evalkit.plugin.features import Index
+from evalkit.core.arrays import Codes, Index
+from evalkit.core.component import Component
 
 
 @dataclass(frozen=True, eq=False)

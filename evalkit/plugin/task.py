@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from evalkit.plugin.features import Names, numbered
+from evalkit.features.matrix import Names, numbered
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class Code:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     title: str
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -90,4 +90,4 @@ class Figure:
     chart: Chart
 
 
-Block: TypeAlias = Heading | Paragraph | Bullets | Code | Table | Figure
+Block: TypeAlias = Heading | Paragraph | Bullets | Code | TableBlock | Figure

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from evalkit.run import Floats
+from evalkit.core.arrays import Floats
 from evalkit.stats import Estimate
 
 
@@ -31,7 +31,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Lines:
+class LineChart:
     x: Axis
     y: Axis
     lines: Sequence[Line]
@@ -41,7 +41,7 @@ class Lines:
 
 
 @dataclass(frozen=True)
-class Forest:
+class ForestPlot:
     x: Axis
     rows: Sequence[tuple[str, Estimate, bool]]
     """A name, an interval, and whether it is decided."""
@@ -68,4 +68,4 @@ class CriticalDifference:
     critical: float
 
 
-Chart: TypeAlias = Lines | Forest | HeatMap | CriticalDifference
+Chart: TypeAlias = LineChart | ForestPlot | HeatMap | CriticalDifference

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from evalkit.diagnosis.mistakes import Mistakes
-from evalkit.errors import UsageError
-from evalkit.run import Run
-from evalkit.store.atomic import replacing
+from evalkit.analysis.classification.errors import Mistakes
+from evalkit.core.errors import UsageError
+from evalkit.core.run import Run
+from evalkit.io.atomic_write import replacing
 
 RESERVED = ("row", "repeat", "fold", "id", "group", "label")
 RESERVED_IN_ERRORS = (*RESERVED, "kind", "margin", "confidence", "text")

@@ -1,21 +1,27 @@
 """Intervals and tests on plain numbers. Differences are a minus b."""
 
-from evalkit.stats.discordant import MCNEMAR_METHODS, cochran_q, mcnemar, tango_interval
-from evalkit.stats.folds import bayesian_t, corrected_t, five_by_two_f, five_by_two_t, paired_t
+from evalkit.stats.bootstrap import paired_bootstrap, paired_permutation
+from evalkit.stats.cross_validation_tests import (
+    bayesian_t,
+    corrected_t,
+    five_by_two_f,
+    five_by_two_t,
+    paired_t,
+)
 from evalkit.stats.jackknife import group_jackknife
-from evalkit.stats.multiple import benjamini_hochberg, holm
-from evalkit.stats.planning import Plan, power
-from evalkit.stats.proportions import (
+from evalkit.stats.mcnemar_tango import MCNEMAR_METHODS, cochran_q, mcnemar, tango_interval
+from evalkit.stats.multiple_comparisons import benjamini_hochberg, holm
+from evalkit.stats.power_analysis import Plan, power
+from evalkit.stats.proportion_intervals import (
     ALTERNATIVES,
     INTERVAL_METHODS,
     binomial_test,
     f1_interval,
     proportion_interval,
 )
-from evalkit.stats.ranks import Friedman, friedman, nemenyi, wilcoxon
-from evalkit.stats.resampling import paired_bootstrap, paired_permutation
+from evalkit.stats.rank_tests import Friedman, friedman, nemenyi, wilcoxon
 from evalkit.stats.results import Difference, Estimate, Posterior, Significance
-from evalkit.stats.roc import DeLong, delong
+from evalkit.stats.roc_auc import DeLong, delong
 
 __all__ = [
     "ALTERNATIVES",

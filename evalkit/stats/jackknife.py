@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from evalkit.errors import InputError
-from evalkit.stats import checks, student
-from evalkit.stats.checks import Floats
+from evalkit.core.arrays import Floats
+from evalkit.core.errors import InputError
+from evalkit.stats import t_distribution, validation
 from evalkit.stats.results import Difference
 
 
@@ -54,7 +54,7 @@ def group_jackknife(
 
     a and b hold a score for each row, such as 1 where the system is right.
     """
-    gaps, names = checks.paired(a, b), np.asarray(groups)
+    gaps, names = validation.paired(a, b), np.asarray(groups)
     if names.shape != gaps.shape:
         raise InputError(f"There are {len(gaps):,} pairs, and groups has the shape {names.shape}.")
     _, group, sizes = np.unique(names.astype(str), return_inverse=True, return_counts=True)
@@ -62,7 +62,7 @@ def group_jackknife(
         raise InputError("All rows are in one group, and the jackknife needs at least two.")
     mean = float(gaps.mean())
     shifts = np.bincount(group, gaps - mean) / (len(gaps) - sizes)
-    variance = Shifts.of(checks.denoised(shifts, np.abs(gaps).max())).cautious_variance
-    variance = variance or student.unvarying(mean, len(sizes))
-    level = checks.fraction(level, "level")
-    return student.difference(mean, variance, len(sizes) - 1, level, "group jackknife")
+    variance = Shifts.of(validation.denoised(shifts, np.abs(gaps).max())).cautious_variance
+    variance = variance or t_distribution.unvarying(mean, len(sizes))
+    level = validation.fraction(level, "level")
+    return t_distribution.difference(mean, variance, len(sizes) - 1, level, "group jackknife")

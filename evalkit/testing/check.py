@@ -12,8 +12,8 @@ import polars as pl
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from evalkit.core.run import Predictions, Scores
 from evalkit.plugin import Component, Features, Metric, Tokens, dense
-from evalkit.run import Predictions, Scores
 
 _SETTINGS = settings(
     max_examples=8,

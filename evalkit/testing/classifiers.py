@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from evalkit.harness.contract import checked_labels, checked_scores
+from evalkit.core.run import Scores
+from evalkit.engine.validation import checked_labels, checked_scores
 from evalkit.plugin import Additive, Classifier, ClassSums, Matrix, mapped
-from evalkit.run import Scores
 from evalkit.testing.check import require, rules, same, snapshot
 from evalkit.testing.strategies import TrainingSet, training_sets
 

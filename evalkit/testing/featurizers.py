@@ -7,12 +7,12 @@ import polars as pl
 from hypothesis import strategies as st
 
 from evalkit.builtin.preprocessors import Tokenize
-from evalkit.harness.contract import checked_features
+from evalkit.engine.validation import checked_features
+from evalkit.pipeline.given import Given
 from evalkit.plugin import (
     Counter,
     Features,
     Featurizer,
-    Given,
     Inputs,
     Matrix,
     Task,

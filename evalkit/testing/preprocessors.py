@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from evalkit.harness.extraction import replacements, rewritten, tokenized
+from evalkit.engine.extraction import replacements, rewritten, tokenized
 from evalkit.plugin import TextStep, Tokenizer, TokenStep
 from evalkit.plugin.preprocessors import Preprocessor
 from evalkit.testing import strategies

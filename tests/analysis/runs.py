@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from evalkit.analysis import evaluate
-from evalkit.dataset import Source
+from evalkit.analysis.evaluation import evaluate
+from evalkit.core.dataset import Source
+from evalkit.core.options import IntervalOptions, TestOptions, pick
+from evalkit.core.run import Fold, Predictions, Provenance, Rows, Run, Scores, System
 from evalkit.metrics import BUILT_IN
-from evalkit.options import Judging, Scoring, pick
-from evalkit.run import Fold, Predictions, Provenance, Rows, Run, Scores, System
 
 METRICS = {each.name: each() for each in BUILT_IN}
 
@@ -66,9 +66,9 @@ def run_of(truth, systems, folds=None, *, units=None, classes=None, baselines=No
 
 def judged(run, *, only=False, metrics=METRICS, **options):
     """With `only`, no other metric than the verdict's is computed."""
-    scoring = pick(Scoring, options)
+    scoring = pick(IntervalOptions, options)
     chosen = [metrics[scoring.metric]] if only else list(metrics.values())
-    return evaluate(run, chosen, scoring, pick(Judging, options), options.get("jobs", 1))
+    return evaluate(run, chosen, scoring, pick(TestOptions, options), options.get("jobs", 1))
 
 
 def guesses(rng, truth, accuracy, classes=2):

@@ -4,11 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalkit import stats
-from evalkit.analysis import check, wording
-from evalkit.dataset import NO_CLASS
-from evalkit.errors import EvalkitError
+from evalkit.analysis.evaluation import check_test_options
+from evalkit.core.dataset import NO_CLASS
+from evalkit.core.errors import EvalkitError
+from evalkit.core.options import TestOptions
 from evalkit.metrics import Undefined
-from evalkit.options import Judging
+from evalkit.report import numbers
 from tests.analysis.runs import METRICS, beliefs, fold, guesses, judged, k_folds, run_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -186,8 +187,11 @@ def test_a_claim_means_better_not_larger():
 )
 def test_what_cannot_work_is_refused_before_training(metric, options, message):
     with pytest.raises(EvalkitError, match=message):
-        check(
-            [fold(np.arange(300_000), 300_000)], ["new", "old"], METRICS[metric], Judging(**options)
+        check_test_options(
+            [fold(np.arange(300_000), 300_000)],
+            ["new", "old"],
+            METRICS[metric],
+            TestOptions(**options),
         )
 
 
@@ -248,11 +252,11 @@ def test_a_known_weakness_is_named_only_where_it_applies(truth, folds, options, 
 
 
 def test_numbers_never_hide_which_side_they_are_on():
-    assert [wording.p_value(p) for p in (0, 5e-9, 0.0496, 0.42, 1)] == [
+    assert [numbers.p_value(p) for p in (0, 5e-9, 0.0496, 0.42, 1)] == [
         "p < 1e-300",
         "p = 5.0e-09",
         "p = 0.0496",
         "p = 0.42",
         "p = 1",
     ]
-    assert wording.span(stats.Estimate(0.01, -0.0002, 0.02, ""), percent=True) == "−0.02 to 2.00"
+    assert numbers.span(stats.Estimate(0.01, -0.0002, 0.02, ""), percent=True) == "−0.02 to 2.00"

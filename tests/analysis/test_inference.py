@@ -10,7 +10,7 @@ from sklearn import metrics as sk
 from evalkit import stats
 from evalkit.analysis.design import Design
 from evalkit.analysis.inference import difference, estimate
-from evalkit.errors import ComponentError
+from evalkit.core.errors import ComponentError
 from evalkit.metrics import Metric, Undefined
 from tests.analysis.runs import (
     METRICS,

@@ -2,14 +2,16 @@ import numpy as np
 import pytest
 from scipy import stats as scipy
 
-from evalkit.analysis import rank
-from evalkit.errors import InputError
+from evalkit.analysis.ranking import rank_systems
+from evalkit.core.errors import InputError
 
 SCORES = np.random.default_rng(0).normal([0.9, 0.8, 0.8], 0.02, (12, 3))
 
 
 def ranked(scores, **options):
-    return rank(scores, [f"d{at}" for at in range(len(scores))], "abc"[: len(scores[0])], **options)
+    return rank_systems(
+        scores, [f"d{at}" for at in range(len(scores))], "abc"[: len(scores[0])], **options
+    )
 
 
 def test_a_winner_comes_from_wilcoxon_with_holm():
@@ -52,4 +54,4 @@ def test_a_table_that_cannot_be_ranked_is_refused():
     with pytest.raises(InputError, match="use evalkit compare"):
         ranked(SCORES[:1])
     with pytest.raises(InputError, match="repeat: 'd'"):
-        rank(SCORES[:2], ["d", "d"], "abc")
+        rank_systems(SCORES[:2], ["d", "d"], "abc")

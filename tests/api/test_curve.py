@@ -8,8 +8,8 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import evalkit
-from evalkit.api.study import Study
-from evalkit.diagnosis.learning import nested_folds
+from evalkit.analysis.learning_curves import nested_folds
+from evalkit.engine.experiment import Study
 from tests import experiments
 
 X, Y = map(np.array, experiments.texts(300))

@@ -6,9 +6,9 @@ from scipy import stats
 
 import evalkit
 from evalkit import EvalkitError
-from evalkit.plugin.registry import Registry
-from tests.elsewhere.files import chances, findings, predicted, write
+from evalkit.pipeline.registry import Registry
 from tests.experiments import cli, cli_json
+from tests.io.predictions.files import chances, findings, predicted, write
 
 SCORES = (np.random.default_rng(0).uniform(0.5, 0.7, (9, 3)) + np.array([0.2, 0.1, 0])).round(3)
 RANKS = dict(zip("abc", stats.rankdata(-SCORES, axis=1).mean(axis=0), strict=True))

@@ -13,7 +13,7 @@ from evalkit.builtin.splitters import (
     RoundRobin,
     Stratified,
 )
-from evalkit.errors import UsageError
+from evalkit.core.errors import UsageError
 from evalkit.plugin import Population
 from tests.experiments import numbers, texts
 

@@ -19,7 +19,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from evalkit.plugin import sums
+from evalkit.features import class_sums
 from tests.experiments import numbers, pooled, run, table, texts
 
 
@@ -134,7 +134,7 @@ def test_on_numbers(pipeline, classes):
     ],
 )
 def test_with_many_classes_whether_the_sums_are_sparse_or_dense(pipeline, cells, monkeypatch):
-    monkeypatch.setattr(sums, "_DENSE_CELLS", cells)
+    monkeypatch.setattr(class_sums, "_DENSE_CELLS", cells)
     x, y = texts(rows=240, classes=10, seed=1)
     assert_agrees((x, y), np.array(x), np.array(y), pipeline, TEXT[pipeline])
 
@@ -174,7 +174,7 @@ def test_a_large_dense_logistic_regression_gets_near_the_optimum():
 
 
 def test_many_rows_sorted_by_label_are_shuffled_before_descent(monkeypatch):
-    monkeypatch.setattr("evalkit.builtin.classifiers.descent._MANY_ROWS", 100)
+    monkeypatch.setattr("evalkit.builtin.classifiers.sgd._MANY_ROWS", 100)
     x, y = numbers(2000, classes=2)
     x, y = StandardScaler().fit_transform(x)[np.argsort(y)], np.sort(y)
     labels = pooled(run((x, y), ["sgd(passes=1)"], test=(x, y)))[0]

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
-from evalkit.dataset import NO_CLASS
+from evalkit.core.dataset import NO_CLASS
+from evalkit.core.run import Predictions, Scores
 from evalkit.metrics import Counting, Loss
-from evalkit.metrics.metric import Answers
+from evalkit.metrics.base import Answers
 from evalkit.metrics.sample import Sample
-from evalkit.run import Predictions, Scores
 from tests.analysis.runs import METRICS, beliefs, codes, predictions
 
 pytestmark = pytest.mark.filterwarnings("ignore:::sklearn")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import evalkit
-from evalkit.errors import printable
+from evalkit.core.errors import printable
 from tests import experiments
 from tests.report.browser import tab
 from tests.report.hostile import LABELS, NAMES, TEXT

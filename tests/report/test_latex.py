@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 import evalkit
-from evalkit.report.latex import escaped
+from evalkit.report.formats.latex import escaped
 from tests import experiments
 from tests.report.browser import program
 

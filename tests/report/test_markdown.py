@@ -2,9 +2,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from evalkit.errors import printable
-from evalkit.report.blocks import Bullets, Paragraph, Table
-from evalkit.report.markdown import markdown
+from evalkit.core.errors import printable
+from evalkit.report.blocks import Bullets, Paragraph, TableBlock
+from evalkit.report.formats.markdown import markdown
 from tests.report.hostile import NAMES
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -22,7 +22,7 @@ def read(rendered):
 @example("---")
 @example("&amp;")
 def test_any_text_reads_back_as_itself(words):
-    blocks = [Paragraph(words), Bullets([words]), Table("", [words, "n"], [[words, "-1"]])]
+    blocks = [Paragraph(words), Bullets([words]), TableBlock("", [words, "n"], [[words, "-1"]])]
     shown = printable(words).strip()
     assert read(markdown(blocks)) == ([shown, shown, shown, "n", shown, "-1"], {"text"})
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 import evalkit
-from evalkit.report.blocks import Paragraph, Table
-from evalkit.report.text import text
+from evalkit.report.blocks import Paragraph, TableBlock
+from evalkit.report.formats.text import text
 from tests import experiments
 from tests.analysis.runs import guesses
 
@@ -73,7 +73,9 @@ WORDS = st.text("ab+ 猫\x1b\n", max_size=130)
 @given(st.lists(st.tuples(WORDS, WORDS), min_size=1, max_size=3), st.integers(0, 30), WORDS)
 def test_a_table_fits_and_loses_no_number(labels, columns, words):
     numbers = [f"{1000 + column}.5%" for column in range(columns)]
-    table = Table(words, ["One", "Two", *numbers], [[*row, *numbers] for row in labels], 2, words)
+    table = TableBlock(
+        words, ["One", "Two", *numbers], [[*row, *numbers] for row in labels], 2, words
+    )
     rendered = text([Paragraph(words), table])
     assert widest(rendered) <= 100
     assert all(rendered.count(number) == len(labels) + 1 for number in numbers)
@@ -128,7 +130,7 @@ def test_a_pair_takes_one_line_whatever_the_names(length):
 
 def test_a_long_name_breaks_between_its_arguments_and_keeps_its_number():
     name = "(2) bernoulli_nb(alpha=tune(0.01,0.1,1))"
-    lines = text([Table("", ["System", "x" * 68], [[name, "1"]])]).split("\n")
+    lines = text([TableBlock("", ["System", "x" * 68], [[name, "1"]])]).split("\n")
     assert [line[:30].strip() for line in lines[2:]] == [
         "(2) bernoulli_nb(alpha=tune(",
         "0.01,0.1,1))",

@@ -9,7 +9,7 @@ from scipy import stats as scipy
 from sklearn.metrics import roc_auc_score
 
 from evalkit import stats
-from evalkit.errors import EvalkitError
+from evalkit.core.errors import EvalkitError
 
 pairs = st.lists(
     st.tuples(*[st.integers(0, 10).map(lambda x: x / 10)] * 2), min_size=2, max_size=12

@@ -1,9 +1,9 @@
 from evalkit.builtin.classifiers.baselines import Majority, Random
-from evalkit.builtin.classifiers.bayes import BernoulliNb, GaussianNb, Nb
-from evalkit.builtin.classifiers.descent import Perceptron, Sgd
+from evalkit.builtin.classifiers.keywords import Keywords, TopWords
 from evalkit.builtin.classifiers.logistic import Logistic
+from evalkit.builtin.classifiers.naive_bayes import BernoulliNb, GaussianNb, Nb
 from evalkit.builtin.classifiers.nonlinear import Forest, Knn, Tree
-from evalkit.builtin.classifiers.rules import Keywords, TopWords
+from evalkit.builtin.classifiers.sgd import Perceptron, Sgd
 from evalkit.builtin.classifiers.svm import Svm
 from evalkit.plugin import hookimpl
 

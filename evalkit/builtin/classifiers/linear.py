@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evalkit.builtin.classifiers.classes import check_classes
-from evalkit.builtin.classifiers.solved import Solved
+from evalkit.builtin.classifiers.one_vs_rest import check_classes
+from evalkit.builtin.classifiers.sklearn_base import Solved
 from evalkit.plugin import Codes, Floats, Linear, Matrix, Model, Task
 
 _WEIGHTS = "balanced makes the classes count equally; or give {class: weight, ...}."

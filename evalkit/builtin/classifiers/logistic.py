@@ -7,20 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from evalkit.builtin.classifiers.classes import one_vs_rest_option
 from evalkit.builtin.classifiers.linear import STRENGTH, Hyperplanes, planes_of
-from evalkit.builtin.classifiers.solved import dense_if_faster
-from evalkit.plugin import (
-    Codes,
-    Linear,
-    Matrix,
-    Model,
-    Task,
-    is_sparse,
-    mapped,
-    param,
-    stored,
-)
+from evalkit.builtin.classifiers.one_vs_rest import one_vs_rest_option
+from evalkit.builtin.classifiers.sklearn_base import dense_if_faster
+from evalkit.plugin import Codes, Linear, Matrix, Model, Task, is_sparse, mapped, param, stored
 
 
 @dataclass(frozen=True)

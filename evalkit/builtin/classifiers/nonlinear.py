@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from evalkit.builtin.classifiers.classes import one_vs_rest_option
-from evalkit.builtin.classifiers.solved import Solved, dense_if_faster
+from evalkit.builtin.classifiers.one_vs_rest import one_vs_rest_option
+from evalkit.builtin.classifiers.sklearn_base import Solved, dense_if_faster
 from evalkit.plugin import Codes, Matrix, Model, Task, param
 
 

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evalkit import limits
-from evalkit.builtin.classifiers.classes import one_vs_rest_option
 from evalkit.builtin.classifiers.linear import STRENGTH, Hyperplanes
-from evalkit.builtin.classifiers.solved import Solved, Wrapped, dense_if_faster
+from evalkit.builtin.classifiers.one_vs_rest import one_vs_rest_option
+from evalkit.builtin.classifiers.sklearn_base import Solved, Wrapped, dense_if_faster
+from evalkit.core import limits
 from evalkit.plugin import Codes, Floats, Matrix, Model, Task, is_sparse, mapped, param
 
 

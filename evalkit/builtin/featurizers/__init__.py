@@ -1,9 +1,10 @@
 from evalkit.builtin.featurizers.columns import Columns
 from evalkit.builtin.featurizers.counts import Chars, Words
-from evalkit.builtin.featurizers.select import Select
+from evalkit.builtin.featurizers.scaling import Scale, Tfidf
+from evalkit.builtin.featurizers.selection import Select
 from evalkit.builtin.featurizers.spelling import Letters, Shape
-from evalkit.builtin.featurizers.weights import Scale, Tfidf
-from evalkit.plugin import Given, hookimpl
+from evalkit.pipeline.given import Given
+from evalkit.plugin import hookimpl
 
 __all__ = ["Chars", "Columns", "Letters", "Scale", "Select", "Shape", "Tfidf", "Words"]
 

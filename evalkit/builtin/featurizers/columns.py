@@ -7,13 +7,13 @@ import polars as pl
 from scipy import sparse
 
 from evalkit.builtin.featurizers.counts import Words
-from evalkit.builtin.featurizers.weights import Scale
+from evalkit.builtin.featurizers.scaling import Scale
 from evalkit.builtin.preprocessors import Tokenize
+from evalkit.pipeline.given import Given
 from evalkit.plugin import (
     Codes,
     Features,
     Featurizer,
-    Given,
     Index,
     Inputs,
     Matrix,

@@ -9,7 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from evalkit.plugin import Counter, Features, Index, Matrix, Tokens, ngrams, param, presence
+from evalkit.features.ngrams import ngrams
+from evalkit.plugin import Counter, Features, Index, Matrix, Tokens, param, presence
 
 _LONGEST = 16
 _ROWS_AT_ONCE = 10_000

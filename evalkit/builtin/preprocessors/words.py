@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from evalkit.errors import suggestion
+from evalkit.core.errors import suggestion
 from evalkit.plugin import TokenStep, param
 
 _CLASSIC = """

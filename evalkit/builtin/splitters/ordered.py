@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from evalkit.errors import listing
+from evalkit.core.errors import listing
 from evalkit.plugin import Index, Population, Split, Splitter, param
 
 

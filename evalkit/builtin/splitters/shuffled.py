@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evalkit.builtin.splitters.dealing import Units
 from evalkit.builtin.splitters.ordered import require_rows
+from evalkit.builtin.splitters.stratified_groups import Units
 from evalkit.plugin import Population, Split, Splitter, param
 
 _REPEATS = "How often to split afresh."

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from evalkit.analysis.classification.evaluation import Diagnosis
 from evalkit.analysis.results import Comparison, Confusion, Evaluated, Measured, Performance
-from evalkit.diagnosis import Diagnosis
+from evalkit.core.run import Run, System
 from evalkit.report.data.estimates import estimate_data
 from evalkit.report.data.explanation import explanation_data
-from evalkit.report.views.method import Method, of_comparison, paragraph
-from evalkit.run import Run, System
+from evalkit.report.sections.method import Method, of_comparison, paragraph
 
 FORMAT = 1
 _DENSE_CLASSES = 2_000

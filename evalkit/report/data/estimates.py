@@ -3,7 +3,7 @@
 from typing import Any
 
 from evalkit.analysis.results import Measured
-from evalkit.diagnosis.gaps import Gap
+from evalkit.analysis.slices import Gap
 from evalkit.stats import Estimate
 
 

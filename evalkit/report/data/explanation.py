@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from evalkit.diagnosis import Diagnosis
-from evalkit.diagnosis.curves import Curves, Roc
-from evalkit.diagnosis.gaps import Slice
-from evalkit.diagnosis.sweep import Sweep, probability
-from evalkit.diagnosis.threshold import Threshold
+from evalkit.analysis.classification.curves import Curves, Roc
+from evalkit.analysis.classification.evaluation import Diagnosis
+from evalkit.analysis.classification.sweep import Sweep, probability
+from evalkit.analysis.classification.thresholds import Threshold
+from evalkit.analysis.slices import Slice
 from evalkit.report.data.estimates import change_data, estimate_data
 
 _CHEAP_ANSWERS = 50_000

@@ -1,7 +1,7 @@
 """Estimates as the cells of a table."""
 
-from evalkit.analysis import wording
 from evalkit.analysis.results import Measured
+from evalkit.report import numbers
 from evalkit.stats import Estimate
 
 NOTHING = "–"
@@ -11,19 +11,19 @@ def score(value: Measured, percent: bool, *, precise: bool = False) -> str:
     """With `precise`, to as many decimals as its interval is shown with."""
     if not isinstance(value, Estimate):
         return NOTHING
-    return wording.score(
-        value.value, percent, wording.decimals(value, percent) if precise else None
+    return numbers.score(
+        value.value, percent, numbers.decimals(value, percent) if precise else None
     )
 
 
 def gap(value: Measured, percent: bool) -> str:
     if not isinstance(value, Estimate):
         return NOTHING
-    return wording.number(value.value, percent, wording.decimals(value, percent), sign=True)
+    return numbers.number(value.value, percent, numbers.decimals(value, percent), sign=True)
 
 
 def interval(value: Measured, percent: bool) -> str:
-    return wording.span(value, percent) if isinstance(value, Estimate) else NOTHING
+    return numbers.span(value, percent) if isinstance(value, Estimate) else NOTHING
 
 
 def with_interval(value: Measured, percent: bool) -> str:
@@ -33,11 +33,11 @@ def with_interval(value: Measured, percent: bool) -> str:
 
 
 def p(value: float | None) -> str:
-    return NOTHING if value is None else wording.p_number(value)
+    return NOTHING if value is None else numbers.p_number(value)
 
 
 def share(value: float) -> str:
-    return wording.score(value, True)
+    return numbers.score(value, True)
 
 
 def capital(words: str) -> str:

@@ -1,0 +1,1 @@
+"""The analysis that only applies when each row has one class."""

@@ -1,0 +1,98 @@
+"""What every kind of component has in common."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from polars.exceptions import PanicException
+
+from evalkit.core.dataset import Inputs
+from evalkit.core.errors import ComponentError, EvalkitError
+from evalkit.core.parameters import Parameters, parameters, snake_case
+
+IMPORTED_AT = time.time()
+"""No plugin was loaded before this, so a file that is older is the code that runs."""
+
+Form = Literal["matrix", "raw", "frame"]
+
+
+@dataclass(frozen=True)
+class Component(Parameters):
+    """A frozen dataclass. Its typed fields are its parameters, and its docstring is its help."""
+
+    name: ClassVar[str]
+    """As typed in a pipeline. By default the class's name in snake case."""
+
+    threads: ClassVar[bool] = False
+    """Whether it may run in several threads at once: it is thread-safe, and spends its time in
+    code that releases the GIL. Otherwise its folds are spread over processes."""
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            cls.name = snake_case(cls.__name__)
+
+    def prepare(self) -> None:
+        """Import heavy libraries, and raise `ValueError` if the parameters cannot work.
+
+        It is called on the main thread before any work starts, and only for components in use.
+        """
+
+    @property
+    def display_name(self) -> str:
+        """The name that messages use."""
+        return self.name
+
+    @property
+    def module(self) -> str:
+        """Where its code is, so that a run can record the version."""
+        return type(self).__module__
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in parameters(type(self))}
+
+    def __str__(self) -> str:
+        return spell_step(self.display_name, self.arguments)
+
+
+@dataclass(frozen=True)
+class MatrixStep(Component):
+    """A component that is fitted on a matrix."""
+
+    non_negative: ClassVar[bool] = False
+    """Whether it needs features that are never negative."""
+
+    def takes(self, inputs: Inputs) -> Form:
+        """The form in which it takes the data, when no featurizer comes before it."""
+        return "matrix"
+
+
+@contextmanager
+def blame(component: Component, kind: type[EvalkitError] = ComponentError) -> Iterator[None]:
+    """Put the component's name on whatever goes wrong inside."""
+    try:
+        yield
+    except ComponentError:
+        raise
+    except (Exception, SystemExit, PanicException) as error:
+        cause = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+        raise kind(f"{component.display_name}: {str(cause).strip()}") from error
+
+
+def spell_step(name: str, arguments: Mapping[str, Any]) -> str:
+    """A step in pipeline syntax, such that parsing it gives the step back."""
+    inside = ", ".join(f"{key}={spell(value)}" for key, value in arguments.items())
+    return f"{name}({inside})" if inside else name
+
+
+def spell(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(spell, value))}]"
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{spell(key)}: {spell(value[key])}' for key in value)}}}"
+    return repr(str(value) if isinstance(value, Path) else value)

@@ -1,0 +1,75 @@
+"""Labelled rows in memory, whatever they were read from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import polars as pl
+
+from evalkit.core.arrays import Codes, Matrix
+from evalkit.core.finding import Finding
+
+Kind: TypeAlias = Literal["text", "table", "matrix"]
+
+NO_CLASS = -1
+"""The code of a row that has no label, and of a prediction that is not one of the classes."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that a pipeline may read of the rows. It holds no labels."""
+
+    rows: int
+    text: pl.Series | None = None
+    """Strings, never null."""
+    table: pl.DataFrame | None = None
+    """The other feature columns: Float64 for numbers, a sorted Enum for categories and String
+    for free text. A missing value is null."""
+    matrix: Matrix | None = None
+    given: Any = None
+    """The features as Python passed them (a frame, an array), for the user's own estimators."""
+
+    @property
+    def kind(self) -> Kind:
+        return "text" if self.text is not None else "table" if self.table is not None else "matrix"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the rows came from, and how they were understood."""
+
+    name: str
+    """As the user gave it, or a word such as `data frame`."""
+    test_name: str | None = None
+    roles: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Column names under `label`, `text`, `id`, `group`, `numeric`, `categorical`, `free text`
+    and `ignored`. A role with no column is left out."""
+    directives: Mapping[str, str] = field(default_factory=dict)
+    """What the file says of itself: `pos-label` (a class, as spelled in `classes`) and
+    `pos-features` (words, separated by spaces)."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    inputs: Inputs
+    labels: Codes
+    """Each row's position in `classes`; `NO_CLASS` for rows that are only to be predicted."""
+    classes: tuple[str, ...]
+    """Sorted as text."""
+    source: Source
+    positions: Codes
+    """Each row's number in its own file, from 0. Rows that were left out leave gaps."""
+    ids: pl.Series | None = None
+    """Strings. They may repeat."""
+    groups: pl.Series | None = None
+    """Strings, never null."""
+    columns: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """Every named column as it was read, whatever its role, for options that name a column."""
+    test_start: int | None = None
+    """With a given test set: its rows follow the training rows, from this one on."""
+    findings: tuple[Finding, ...] = ()
+    verbatim: pl.Series | None = None
+    """The text as in the file, before `inputs.text` lost its padding."""
+
+    def __len__(self) -> int:
+        return len(self.labels)

@@ -1,0 +1,209 @@
+"""The record of an experiment. Analysis reads nothing else, whoever made the predictions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from evalkit.core.arrays import Codes, Floats
+from evalkit.core.dataset import Source
+from evalkit.core.finding import Finding
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What is kept of the data. `Dataset` describes the fields that it shares."""
+
+    labels: Codes
+    classes: tuple[str, ...]
+    source: Source
+    positions: Codes
+    ids: pl.Series | None = None
+    groups: pl.Series | None = None
+    text: pl.Series | None = None
+    """As in the file. Pipelines get it, and copies are found, with its padding trimmed."""
+    columns: pl.DataFrame = field(default_factory=pl.DataFrame)
+    copies: Codes | None = None
+    """Rows with the same input share a number. None when all rows differ."""
+    units: Codes | None = None
+    """Rows that are not independent, as copies or as members of a group, share a number; the
+    numbers run from 0 without gaps. None when every row stands alone."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One split, stored without its training rows: they are usually all the others."""
+
+    test: Codes
+    """Ascending."""
+    unused: Codes
+    """The rows on neither side, ascending."""
+    rows: int
+    repeat: int = 0
+
+    @property
+    def train(self) -> Codes:
+        taken = np.ones(self.rows, bool)
+        taken[self.test] = taken[self.unused] = False
+        return np.flatnonzero(taken).astype(np.int32)
+
+    @property
+    def train_size(self) -> int:
+        """0 for predictions made elsewhere."""
+        return self.rows - len(self.test) - len(self.unused)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """How strongly a model backed each class, in each row. A class it never saw has -inf."""
+
+    probabilistic: bool
+    """True: natural logs of probabilities that sum to one, so log-odds survive saturation.
+    False: decision values on the model's own scale."""
+    true: Floats
+    """The score of the row's true class."""
+    top: Floats
+    """The row's highest score."""
+    squares: Floats | None
+    """The row's sum of squared probabilities, which the Brier score needs."""
+    classes: Floats | None
+    """Rows by all classes. None past `limits.SCORE_BYTES`."""
+
+    @classmethod
+    def of(cls, values: Floats, labels: Codes, *, probabilistic: bool, keep: bool = True) -> Self:
+        """Summarize rows-by-classes scores. Log-probabilities may be off by a constant per row."""
+        if len(values) > 1 and values.strides[0] == 0:
+            return cls._constant(values[:1], labels, probabilistic=probabilistic, keep=keep)
+        # NumPy reduces over a few classes many times faster when each class is contiguous.
+        values = np.array(values, np.float64, order="F")
+        top, squares = values.max(axis=1), None
+        if probabilistic:
+            values -= top[:, None]
+            odds = np.exp(values)
+            total = odds.sum(axis=1)
+            # Summing the other classes apart keeps the top's distance from certainty.
+            is_top = values == 0
+            top = -np.log1p((odds * ~is_top).sum(axis=1) + (is_top.sum(axis=1) - 1))
+            values += top[:, None]
+            squares = np.einsum("ij,ij->i", odds, odds) / total**2
+        true = values[np.arange(len(values)), labels]
+        return cls(probabilistic, true, top, squares, values if keep else None)
+
+    @classmethod
+    def _constant(cls, row: Floats, labels: Codes, *, probabilistic: bool, keep: bool) -> Self:
+        """The same scores for every row, as a baseline gives them, take the room of one."""
+        one = cls.of(row, labels[:1], probabilistic=probabilistic)
+        assert one.classes is not None
+
+        def spread(array: Any) -> Any:
+            return None if array is None else np.broadcast_to(array, labels.shape + array.shape[1:])
+
+        classes = spread(one.classes) if keep else None
+        return cls(
+            probabilistic,
+            one.classes[0].take(labels),
+            spread(one.top),
+            spread(one.squares),
+            classes,
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        def joined(name: str) -> Any:
+            arrays = [getattr(part, name) for part in parts]
+            return None if any(array is None for array in arrays) else np.concatenate(arrays)
+
+        return cls(parts[0].probabilistic, *map(joined, ("true", "top", "squares", "classes")))
+
+    def __getitem__(self, rows: Any) -> Self:
+        arrays = (self.true, self.top, self.squares, self.classes)
+        taken: list[Any] = [None if array is None else array[rows] for array in arrays]
+        return type(self)(self.probabilistic, *taken)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    labels: Codes
+    """Positions in `Rows.classes`, or `NO_CLASS` for an answer that is not a class."""
+    scores: Scores | None = None
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        scores = [part.scores for part in parts if part.scores is not None]
+        labels = np.concatenate([part.labels for part in parts])
+        return cls(labels, Scores.join(scores) if len(scores) == len(parts) else None)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.labels[rows], None if self.scores is None else self.scores[rows])
+
+
+@dataclass(frozen=True)
+class Seconds:
+    """Summed over folds, so with several jobs they can exceed the time that passed."""
+
+    shared: float = 0.0
+    """Tokenizing and counting: done once, and charged in full to each system that needs it."""
+    fit: float = 0.0
+    predict: float = 0.0
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What one fold's fit chose to tell."""
+
+    tuned: Mapping[str, Any] = field(default_factory=dict)
+    """The value picked for each tuned parameter, such as `{"nb.alpha": 0.1}`."""
+    chosen: Mapping[str, Any] = field(default_factory=dict)
+    """JSON values from the model, such as `{"words": ["rain", "snow"]}`."""
+    strongest: Mapping[str, Sequence[tuple[str, float]]] = field(default_factory=dict)
+    """For each class, the features that speak most for it, with weights. First fold only."""
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    pipeline: str
+    """In full, with every default. For predictions made elsewhere, where they came from."""
+    tested: tuple[Predictions, ...] = ()
+    """For each of the run's folds, predictions for `fold.test`. Empty after an error."""
+    trained: tuple[Predictions, ...] = ()
+    """With train scores: for each fold of the first repeat, predictions for `fold.train`."""
+    fits: tuple[Fit, ...] = ()
+    seconds: Seconds = field(default_factory=Seconds)
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What it takes to make the run again."""
+
+    split: str
+    """The splitter's name; `test` for a given test set, `predictions` for ones made elsewhere."""
+    seed: int = 0
+    splitter: str | None = None
+    """In full, with every default."""
+    data_hash: str | None = None
+    command: str | None = None
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Run:
+    rows: Rows
+    folds: tuple[Fold, ...]
+    """In order of repeat."""
+    systems: tuple[System, ...]
+    baselines: tuple[System, ...]
+    """`majority`, then `random`."""
+    positive: int
+    """The position in `rows.classes` of the class that precision, recall and F1 are about."""
+    provenance: Provenance
+    findings: tuple[Finding, ...] = ()
+    """What reading and training noticed. Analysis adds its own."""

@@ -1,0 +1,1 @@
+"""Fits pipelines on splits, and records their predictions in a run."""

@@ -1,0 +1,64 @@
+"""Runs the same jobs on a Dask cluster. Features are still extracted here, once."""
+
+import pickle
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from typing import Any, Self
+
+from evalkit.core.errors import UsageError
+from evalkit.engine import worker_process
+from evalkit.engine.job import Job, Outcomes
+from evalkit.engine.workers import Workers
+
+_SECONDS_TO_CONNECT = 10
+_SENDINGS = 3
+
+
+class Cluster(Workers):
+    def __init__(self, count: int, cluster: Any) -> None:
+        """`cluster` is a scheduler's address, which is connected to, or a client."""
+        super().__init__(count)
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise UsageError("--cluster needs Dask: install evalkit-core[dask].") from error
+        try:
+            if not isinstance(cluster, Client):
+                client = Client(cluster, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+                cluster = self._exits.enter_context(client)
+            cluster.wait_for_workers(1, timeout=_SECONDS_TO_CONNECT)
+        except (OSError, ValueError, TypeError) as error:
+            self._exits.close()
+            raise UsageError(f"Cannot use the cluster {cluster}: {error}") from error
+        self._client = cluster
+
+    def __enter__(self) -> Self:
+        # Two tasks for each worker's thread, so that none waits for its next.
+        self._waiting = ThreadPoolExecutor(2 * sum(self._client.nthreads().values()))
+        self._exits.callback(self._waiting.shutdown, wait=False, cancel_futures=True)
+        return super().__enter__()
+
+    def submit(self, work: Callable[[], None]) -> Future[None]:
+        return self._waiting.submit(work)
+
+    def run(self, job: Job, fold: int, plans: Sequence[int]) -> Outcomes:
+        from distributed import KilledWorker
+
+        for sending in range(_SENDINGS):
+            try:
+                package = self._once((job.key, sending), lambda: self._scattered(job))
+                task = self._client.submit(
+                    worker_process.run, job.key, package, fold, plans, pure=False
+                )
+                return list(task.result())
+            except (CancelledError, OSError):
+                continue  # The workers that held the job are gone.
+            except KilledWorker:
+                return ["It killed every worker that ran it; they may lack memory."] * len(plans)
+            except (pickle.PickleError, TypeError) as error:
+                reason = f"It cannot be sent to the workers, which need the same packages: {error}"
+                return [reason] * len(plans)
+        raise UsageError("The cluster was lost. With --out, the same command does what is left.")
+
+    def _scattered(self, job: Job) -> Any:
+        return self._client.scatter(worker_process.packed(job), broadcast=True, hash=False)

@@ -1,0 +1,83 @@
+"""Asks a splitter for its splits, and holds it to its word."""
+
+import numpy as np
+
+from evalkit.core import limits
+from evalkit.core.arrays import Codes
+from evalkit.core.component import blame
+from evalkit.core.duplicates import factorize
+from evalkit.core.errors import UsageError
+from evalkit.core.run import Fold, Rows
+from evalkit.plugin import Population, Split, Splitter
+
+
+def population(rows: Rows) -> Population:
+    groups = None if rows.groups is None else factorize(rows.groups)
+    return Population(rows.labels, groups, rows.units, rows.columns)
+
+
+def given_fold(rows: int, test_start: int) -> Fold:
+    return Fold(np.arange(test_start, rows, dtype=np.int32), np.empty(0, np.int32), rows)
+
+
+def folds_of(splitter: Splitter, rows: Population, seed: int) -> tuple[Fold, ...]:
+    folds: list[Fold] = []
+    with blame(splitter, UsageError):
+        if splitter.positional and rows.groups is not None:
+            raise ValueError(
+                "it splits by position in the file, so it cannot keep each --group whole. "
+                "Use stratified or holdout."
+            )
+        for split in splitter.split(rows, seed):
+            folds.append(_checked(split, rows))
+            if len(folds) > limits.SPLITS:
+                raise ValueError(f"it makes more splits than the limit of {limits.SPLITS:,}.")
+        _check_repeats(folds, splitter.partitions)
+    return tuple(folds)
+
+
+def _members(rows: object, side: str, count: int) -> np.ndarray:
+    numbers = np.asarray(rows)
+    if not numbers.size:
+        raise ValueError(f"it made a split with no {side} rows.")
+    if numbers.ndim != 1 or numbers.dtype.kind not in "iu":
+        raise ValueError(f"its {side} rows must be a list of row numbers.")
+    if numbers.min() < 0 or numbers.max() >= count:
+        raise ValueError(f"its {side} rows must be numbered from 0 to {count - 1}.")
+    members = np.zeros(count, bool)
+    members[numbers] = True
+    if np.count_nonzero(members) < len(numbers):
+        raise ValueError(f"it lists a {side} row twice in one split.")
+    return members
+
+
+def _checked(split: Split, rows: Population) -> Fold:
+    train = _members(split.train, "training", len(rows))
+    test = _members(split.test, "test", len(rows))
+    if shared := np.count_nonzero(train & test):
+        raise ValueError(f"its training and test rows overlap: {shared:,} are on both sides.")
+    if rows.groups is not None:
+        tested = np.bincount(rows.groups[test], minlength=len(rows)) > 0
+        if tested[rows.groups[train]].any():
+            raise ValueError("it puts rows of one --group on both sides of a split.")
+    return Fold(_numbers(test), _numbers(~(train | test)), len(rows), int(split.repeat))
+
+
+def _numbers(members: np.ndarray) -> Codes:
+    return np.flatnonzero(members).astype(np.int32)
+
+
+def _check_repeats(folds: list[Fold], partitions: bool) -> None:
+    if not folds:
+        raise ValueError("it made no splits.")
+    repeats = [fold.repeat for fold in folds]
+    if repeats[0] or not set(np.diff(repeats)) <= {0, 1}:
+        raise ValueError("its splits must come in order of repeat, numbered from 0.")
+    for repeat in range(repeats[-1] + 1):
+        times = np.bincount(np.concatenate([f.test for f in folds if f.repeat == repeat]))
+        if times.max() > 1:
+            raise ValueError(
+                "it tests a row twice in one repeat. Give such splits different repeats."
+            )
+        if partitions and times.sum() < folds[0].rows:
+            raise ValueError("it declares partitions, but leaves some rows untested.")

@@ -1,0 +1,59 @@
+"""Checks on what components hand back, so that a fault is blamed on the one that made it."""
+
+import numpy as np
+from scipy import sparse
+
+from evalkit.core.arrays import Codes, Floats, is_sparse, with_int32_indices
+from evalkit.plugin import Features, stored
+
+
+def checked_features(features: object, rows: int, *, missing: bool = False) -> Features:
+    """With `missing`, NaN may stand for a value that is yet to be filled."""
+    if not isinstance(features, Features):
+        raise ValueError(f"it gave a {type(features).__name__}, not Features.")
+    x = features.values
+    if is_sparse(x):
+        x = with_int32_indices(x if isinstance(x, sparse.csr_array) else sparse.csr_array(x))
+        if not x.has_canonical_format:
+            x = x.copy()
+            x.sum_duplicates()
+    else:
+        x = np.asarray(x)
+    if x.ndim != 2 or x.shape[0] != rows or x.dtype.kind not in "biuf":
+        raise ValueError(
+            f"it gave {x.dtype} features of shape {x.shape}, where {rows:,} rows of numbers "
+            "were needed."
+        )
+    if not missing and x.dtype.kind == "f" and not np.isfinite(stored(x)).all():
+        raise ValueError("it gave features that are NaN or infinite.")
+    return features if x is features.values else features.with_values(x)
+
+
+def checked_scores(scores: object, rows: int, classes: int, probabilistic: bool) -> Floats:
+    values = np.asarray(scores, float)
+    if values.shape != (rows, classes):
+        raise ValueError(
+            f"it gave scores of shape {values.shape} for {rows:,} rows and {classes:,} classes."
+        )
+    if not np.isfinite(values).all():
+        if np.isnan(values).any():
+            raise ValueError("it gave scores that are NaN. If features are missing, add columns.")
+        if probabilistic and not np.isfinite(values.max(axis=1)).all():
+            raise ValueError("it gave a row infinite log-probabilities, or none above zero.")
+    sample = values[:100]
+    if probabilistic and sample.min() >= 0 and np.allclose(sample.sum(axis=1), 1):
+        raise ValueError("its scores are probabilities, where their logarithms were declared.")
+    return values
+
+
+def checked_labels(labels: object, rows: int, classes: int) -> Codes:
+    values = np.asarray(labels)
+    if values.shape != (rows,):
+        raise ValueError(f"it gave predictions of shape {values.shape} for {rows:,} rows.")
+    known = np.isin(values, np.arange(classes)) if values.dtype.kind in "biuf" else False
+    if not np.all(known):
+        raise ValueError(
+            f"it predicted {values[np.argmin(known)].item()!r}, where a prediction is a position "
+            f"in task.classes, from 0 to {classes - 1}."
+        )
+    return values.astype(np.int32)

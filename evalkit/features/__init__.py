@@ -1,0 +1,1 @@
+"""Fast kernels for tokens, n-grams, feature matrices and per-class sums."""

@@ -1,0 +1,24 @@
+"""Files that are written whole or not at all."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from polars.exceptions import PolarsError
+
+from evalkit.core.errors import UsageError
+
+DRAFT = ".evalkit-draft-"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which takes the file's place only when it is complete."""
+    try:
+        with tempfile.TemporaryDirectory(prefix=DRAFT, dir=path.parent) as folder:
+            yield (draft := Path(folder, path.name))
+            draft.replace(path)
+    except (OSError, PolarsError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise UsageError(f"Cannot write {path}: {cause}.") from error

@@ -1,0 +1,142 @@
+"""Finds the label, the text and the ids where that is plain, and asks where it is not."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from evalkit.core.errors import InputError, UsageError, suggestion
+from evalkit.core.options import ReadOptions
+from evalkit.io import column_names, column_types
+from evalkit.io.python_objects import trimmed
+from evalkit.plugin.readers import Table
+
+PROSE_WORDS = 6
+"""A column of full names has about four words in a cell."""
+
+
+@dataclass(frozen=True)
+class Roles:
+    label: str
+    text: str | None
+    id: str | None
+    group: str | None
+    features: tuple[str, ...]
+    """The other columns that may be features."""
+
+
+def find_roles(table: Table, reading: ReadOptions) -> Roles:
+    options = ("label", "text", "id", "group")
+    label, text, row_id, group = (_chosen(table, getattr(reading, o), o) for o in options)
+    ignored = {_chosen(table, name, "ignore") for name in reading.ignore}
+    if label and label in {text, row_id, group, *ignored}:
+        raise UsageError(f"The column {label!r} is the label, so it cannot have another role.")
+    taken = {label, text, row_id, group, *ignored}
+    free = [name for name in table.frame.columns if name not in taken]
+    ids = [name for name in free if name != table.label and _is_id(table, name)]
+    free = [name for name in free if name not in ids]
+    label = label or _find_label(table, free, text)
+    free = [name for name in free if name != label]
+    if table.matrix is None:
+        # Words may be their own ids.
+        own = [row_id] if row_id and row_id in (table.text, column_names.TEXTS[0]) else []
+        text = text or _find_text(table, free + own)
+    if row_id is None and reading.id is None:
+        unique = (name for name in ids if table.frame[name].head(10_000).is_unique().all())
+        row_id = column_names.match("id", ids) or next(unique, None)
+    return Roles(label, text, row_id, group, tuple(name for name in free if name != text))
+
+
+def _chosen(table: Table, name: object, option: str) -> str | None:
+    if not isinstance(name, str):
+        return None
+    columns = table.frame.columns
+    if found := column_names.match(name, columns) or column_names.match(f"column_{name}", columns):
+        return found
+    hint = suggestion(name, columns) if table.named else "It has no header: add --columns."
+    # Columns that --by or a splitter names come here too, as ignored ones.
+    purpose = "" if option == "ignore" else f" for --{option}"
+    raise InputError(f"{table.name} has no column {name!r}{purpose}. {hint}")
+
+
+def _is_id(table: Table, name: str) -> bool:
+    """By its name, or as a first column that counts the rows."""
+    if column_names.is_id(name):
+        return True
+    column = table.frame[name]
+    index = table.named and column_names.key(name) in (column_names.unnamed(0), "index", "row", "")
+    if name != table.frame[:, 0].name or table.frame.width < 3:
+        return False
+    if index:
+        return column.n_unique() == len(column)
+    counts = trimmed(column.head(1000)).cast(pl.Int64, strict=False)
+    return (
+        len(counts) >= 20 and counts[0] in (0, 1) and (counts.diff() == 1).sum() == len(counts) - 1
+    )
+
+
+def _find_label(table: Table, free: list[str], text: str | None) -> str:
+    if table.label in free:
+        return str(table.label)
+    found = column_names.conventional(column_names.LABELS, free)
+    if not found and text and len(free) == 1:
+        found = free
+    if not found and len(free) == 2 and table.matrix is None:
+        samples = {name: column_types.sample(table.frame[name]) for name in free}
+        fewer, more = sorted(
+            free, key=lambda n: (len(set(samples[n])), column_types.words(samples[n]))
+        )
+        if column_types.is_varied(samples[more]) or column_types.words(samples[more]) >= 3:
+            found = [fewer] if column_types.words(samples[fewer]) < PROSE_WORDS else []
+    if len(found) == 1:
+        return found[0]
+    if table.matrix is not None or table.name == "X":
+        raise InputError(f"{table.name} has no labels. Give (X, y), or idx:IMAGES,LABELS.")
+    if table.frame.width == 1:
+        raise InputError(
+            f"{table.name} has one column, as in {_example(table.frame[:, 0])}, but needs labels"
+            " too. If spaces separate its fields, name them, as in --columns label,text."
+        )
+    fix = "--label COL" if table.named else "--columns NAME,NAME,... with one of them called label"
+    raise _ambiguous(table, "label", found or table.frame.columns, fix)
+
+
+def _find_text(table: Table, free: list[str]) -> str | None:
+    if table.text in free:
+        return table.text
+    if found := column_names.conventional(column_names.TEXTS[:1], free):
+        return found[0]
+    strings = [name for name in free if _has_letters(table.frame[name])]
+    # A column of remarks that most rows leave empty does not make a table text.
+    filled = [name for name in strings if table.frame[name].count() > len(table) / 2]
+    samples = {name: column_types.sample(table.frame[name]) for name in filled}
+    varied = [name for name in filled if column_types.is_varied(samples[name])]
+    prose = [name for name in varied if column_types.words(samples[name]) >= PROSE_WORDS]
+    named = column_names.conventional(column_names.TEXTS, filled)
+    if len(free) == 1:
+        wordy = [name for name in filled if column_types.words(samples[name]) >= 3]
+        prose = varied or wordy
+    found = [n for n in named if n in varied or column_types.words(samples[n]) >= 2] or prose
+    if len(found) > 1:
+        raise _ambiguous(table, "text", found, "--text COL")
+    return found[0] if found else None
+
+
+def _has_letters(column: pl.Series) -> bool:
+    cells = column[:200].to_list() if column.dtype == pl.String else []
+    return bool(re.search(r"[^-+\d.,\seE]", "".join(filter(None, cells))))
+
+
+def _example(column: pl.Series) -> str:
+    value = next(iter(column_types.sample(column.head(100))), "")
+    return repr(value if len(value) <= 50 else value[:49] + "…")
+
+
+def _ambiguous(table: Table, role: str, columns: Sequence[str], fix: str) -> InputError:
+    shown = [*columns[:20], *columns[20:][-5:]]
+    lines = [f"  {name!r}, such as {_example(table.frame[name])}" for name in shown]
+    if len(columns) > len(shown):
+        lines.insert(20, f"  ({len(columns) - len(shown):,} more)")
+    question = f"{table.name}: which column is the {role}? Add {fix}."
+    return InputError("\n".join([question, *lines]))

@@ -1,0 +1,94 @@
+"""Opens a file and unpacks it, within the limit on unpacked size."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path, PurePath
+from typing import Any
+
+from evalkit.core import limits
+from evalkit.core.errors import InputError, LimitError, listing, suggestion
+from evalkit.plugin.readers import File
+
+STREAMS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ\0": lzma.open,
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
+}
+WORKBOOK = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+UNCOUNTED_BYTES = 256 * limits.MIB
+
+
+def open_file(path: str, encoding: str | None) -> File:
+    """The file at this path, or standard input for `-`."""
+    name = "standard input" if path == "-" else path
+    try:
+        data = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
+    except FileNotFoundError:
+        near = suggestion(Path(path).name, (each.name for each in Path(path).parent.glob("*")))
+        hint = near if near.startswith("Did") else "Check the path."
+        raise InputError(f"There is no file {path!r}. {hint}") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"{name} cannot be opened: {getattr(error, 'strerror', error)}.") from None
+    try:
+        data, inner = _unpack(data, name)
+    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as e:
+        raise InputError(f"{name} cannot be unpacked: {e}. It may be damaged.") from None
+    suffix = PurePath(re.sub(r"\.(gz|xz|bz2|zip)$", "", inner.lower())).suffix
+    return File(name, data, suffix, encoding)
+
+
+def check_size(size: int, name: str, packed: int | None = None) -> None:
+    if size > limits.UNPACKED_BYTES:
+        raise LimitError(
+            f"{name} unpacks to more than the limit of {limits.UNPACKED_BYTES / limits.GIB:g} GiB."
+            " Evaluate on a sample of its rows."
+        )
+    if packed and size > max(UNCOUNTED_BYTES, packed * limits.UNPACKED_RATIO):
+        raise LimitError(
+            f"{name} unpacks to more than the limit of {limits.UNPACKED_RATIO} times its size."
+            " If it is the data you meant, unpack it first."
+        )
+
+
+def members(data: bytes) -> dict[str, int]:
+    """The size of each file in a zip archive, without hidden ones. Empty for any other data."""
+    if not data.startswith(b"PK\3\4"):
+        return {}
+    files = (each for each in zipfile.ZipFile(io.BytesIO(data)).infolist() if not each.is_dir())
+    return {
+        each.filename: each.file_size
+        for each in files
+        if not PurePath(each.filename).name.startswith(".")
+    }
+
+
+def _unpack(data: bytes, name: str) -> tuple[bytes, str]:
+    for magic, unpacker in STREAMS.items():
+        if data.startswith(magic):
+            with unpacker(io.BytesIO(data)) as stream:
+                # Counted before it is kept, so that a refusal takes little memory.
+                pieces, size = [], 0
+                for piece in iter(partial(stream.read, limits.MIB), b""):
+                    check_size(size := size + len(piece), name, packed=len(data))
+                    pieces += [piece] * (size <= UNCOUNTED_BYTES)
+                if size <= UNCOUNTED_BYTES:
+                    return b"".join(pieces), name
+                pieces.clear()
+                stream.seek(0)
+                return stream.read(size), name
+    sizes = members(data)
+    check_size(sum(sizes.values()), name, packed=len(data))
+    if not sizes or WORKBOOK & set(sizes) or any(each.endswith(".npy") for each in sizes):
+        return data, name
+    files = [each for each in sizes if not re.search(r"(?i)(^|/)(readme|licen[cs]e)", each)]
+    if len(files) != 1:
+        raise InputError(f"{name} holds {listing(sizes)}. Unpack it, and name the one to read.")
+    return zipfile.ZipFile(io.BytesIO(data)).read(files[0]), files[0]

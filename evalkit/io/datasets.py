@@ -1,0 +1,250 @@
+"""Joins the training rows, a test set and unlabelled rows into one `Dataset`."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evalkit.core.arrays import Codes, Matrix
+from evalkit.core.dataset import NO_CLASS, Dataset, Inputs, Source
+from evalkit.core.errors import InputError, UsageError, listing
+from evalkit.core.finding import Finding
+from evalkit.core.options import ReadOptions
+from evalkit.io import column_names, column_types, labels, python_objects, sources, test_sets
+from evalkit.io.column_roles import Roles, find_roles
+from evalkit.io.python_objects import take, trimmed
+from evalkit.pipeline.registry import Registry
+from evalkit.plugin.readers import Table
+
+
+def read_table(source: Any, reading: ReadOptions, registry: Registry) -> Table:
+    """Any tabular file or frame as named String columns, with no role given to any of them."""
+    table = _open(source, reading, registry)
+    if table.matrix is not None:
+        raise InputError(f"{table.name} holds a matrix, but a table with columns is needed here.")
+    return replace(
+        table, frame=pl.DataFrame([python_objects.as_text(column) for column in table.frame])
+    )
+
+
+def load_dataset(
+    data: Any, reading: ReadOptions, registry: Registry, *, test: Any = None, unlabelled: Any = None
+) -> Dataset:
+    """The rows of `data`, then those of `test`, then those of `unlabelled`.
+
+    `test_start` is the first row that is not from `data`.
+    """
+    first = _open(data, reading, registry)
+    further = test is not None or unlabelled is not None
+    later_id = (
+        further
+        and isinstance(reading.id, str)
+        and not column_names.match(reading.id, first.frame.columns)
+    )
+    roles = find_roles(first, replace(reading, id=None) if later_id else reading)
+    parts = [first]
+    if test is not None:
+        parts.append(test_sets.conform(_open(test, reading, registry), first, roles, reading))
+    settled = _settle_labels(parts, roles.label)
+    codes = list(settled.codes)
+    findings = [*_left_out(parts, codes), *settled.findings]
+    keep = np.concatenate(codes) != NO_CLASS
+    if unlabelled is not None:
+        source = sources.fetch(unlabelled, reading)
+        parts.append(test_sets.unlabelled(source, first, roles, reading, registry))
+        codes.append(np.full(len(parts[-1]), NO_CLASS, np.int32))
+        keep = np.r_[keep, np.ones(len(parts[-1]), bool)]
+
+    rows = KeptRows(parts, keep)
+    columns = take(test_sets.join([part.frame for part in parts]), keep)
+    inputs = _inputs(rows, columns, roles, reading)
+    if inputs.table is not None:
+        table, merged = labels.merge_categories(inputs.table)
+        inputs, findings = replace(inputs, table=table), findings + merged
+    directives = dict(first.directives)
+    if positive := directives.get("pos-label"):
+        directives["pos-label"] = settled.find(positive) or positive
+    test_name = None if test is None else parts[1].name
+    return Dataset(
+        inputs,
+        take(np.concatenate(codes), keep),
+        settled.classes,
+        Source(first.name, test_name, _describe(first, roles, inputs), directives),
+        rows.positions,
+        ids=_names(rows, _id_column(parts, roles, reading), reading.id, "id"),
+        groups=_names(rows, roles.group, reading.group, "group"),
+        columns=columns,
+        verbatim=python_objects.as_text(columns[roles.text]).fill_null("") if roles.text else None,
+        test_start=int(keep[: len(first)].sum()) if len(parts) > 1 else None,
+        findings=tuple(findings),
+    )
+
+
+class KeptRows:
+    """The rows that are kept of several tables, end to end."""
+
+    def __init__(self, parts: Sequence[Table], keep: Any) -> None:
+        self.parts, self.keep = parts, keep
+        each = [np.arange(len(part), dtype=np.int32) for part in parts]
+        self.positions: Codes = take(np.concatenate(each), keep)
+
+    def place(self, row: int) -> str:
+        ends = np.cumsum([len(part) for part in self.parts])
+        part = int(np.searchsorted(ends, np.flatnonzero(self.keep)[row], side="right"))
+        return self.parts[part].place(int(self.positions[row]))
+
+
+def _open(source: Any, reading: ReadOptions, registry: Registry) -> Table:
+    table = sources.read(sources.fetch(source, reading), reading, registry)
+    return test_sets.with_names(table, reading.columns)
+
+
+def _settle_labels(parts: Sequence[Table], name: str) -> labels.Labels:
+    column = f"{parts[0].name}: the label column {name!r}"
+    for part in parts:
+        labels.check_count(part.frame[name], f"{part.name}: the label column {name!r}")
+    settled = labels.reconcile([part.frame[name] for part in parts])
+    if len(parts) > 1:
+        trained, tested = (set(np.unique(codes)) - {NO_CLASS} for codes in settled.codes)
+        if trained and not trained & tested:
+            ours, theirs = ([settled.classes[i] for i in sorted(s)] for s in (trained, tested))
+            raise InputError(
+                f"{parts[1].name} has {listing(theirs) or 'no'} labels, and none of the classes"
+                f" {listing(ours)} of {parts[0].name}. Spell them alike in both."
+            )
+    labels.check(settled, column)
+    return settled
+
+
+def _left_out(parts: Sequence[Table], codes: Sequence[Codes]) -> Iterable[Finding]:
+    for part, each in zip(parts, codes, strict=True):
+        if len(empty := np.flatnonzero(each == NO_CLASS)):
+            count = "1 row has no label and was" if len(empty) == 1 else None
+            yield Finding(
+                "rows_without_label",
+                f"{count or f'{len(empty):,} rows have no label and were'} left out"
+                f" ({'' if count else 'first: '}{part.place(int(empty[0]))}).",
+            )
+
+
+def _inputs(rows: KeptRows, columns: pl.DataFrame, roles: Roles, reading: ReadOptions) -> Inputs:
+    parts, count = rows.parts, len(rows.positions)
+    if parts[0].matrix is not None:
+        matrix = take(_stack_matrices(parts), rows.keep)
+        same = all(part.given is part.matrix for part in parts)
+        return Inputs(count, matrix=matrix, given=matrix if same else _given(rows))
+    everywhere = set.intersection(*(set(part.frame.columns) for part in parts))
+    shared = [name for name in roles.features if name in everywhere]
+    training = int(rows.keep[: len(parts[0])].sum())
+    typed = (
+        column_types.typed(columns[shared], reading.missing, rows.place, training)
+        if shared
+        else None
+    )
+    table = typed if typed is not None and typed.width else None
+    text = trimmed(columns[roles.text]).fill_null("") if roles.text else None
+    if text is not None and not text.str.len_bytes().max():
+        raise InputError(
+            f"{parts[0].name}: the text column {roles.text!r} is empty in every row. Name another"
+            " with --text, or leave it out with --ignore."
+        )
+    if text is None and table is None:
+        raise InputError(
+            f"{parts[0].name} has no features: beside the label it has"
+            f" {listing(columns.drop(roles.label).columns) or 'nothing'}, and ids and ignored"
+            " columns are left out. If a column is the text, name it with --text."
+        )
+    if not python_objects.is_frame(parts[0].given) or roles.label not in parts[0].given.columns:
+        named = [
+            name for name in (*reading.ignore, reading.id, reading.group) if isinstance(name, str)
+        ]
+        own = parts[0].frame.drop(roles.label).columns
+        left_out = {column_names.match(name, own) for name in named}
+        kept = [name for name in own if name not in left_out] if named else None
+        return Inputs(count, text, table, given=_given(rows, kept))
+    given = _given(rows, table.columns) if text is None and table is not None else None
+    return Inputs(count, text, table, given=given)
+
+
+def _given(rows: KeptRows, columns: Sequence[str] | None = None) -> Any:
+    parts = [part.given for part in rows.parts]
+    if all(map(python_objects.is_frame, parts)) and (columns or len(parts) > 1):
+        with suppress(KeyError):
+            wanted = columns or list(map(str, parts[0].columns))
+            return take(
+                python_objects.stack([python_objects.select(part, wanted) for part in parts]),
+                rows.keep,
+            )
+        return None
+    return None if columns else take(python_objects.stack(parts), rows.keep)
+
+
+def _stack_matrices(parts: Sequence[Table]) -> Matrix:
+    matrices: list[Any] = [part.matrix for part in parts]
+    if all(part.indexed for part in parts):
+        # Indices start at 1, unless the training file uses 0. Those it lacks are unseen features.
+        width = matrices[0].shape[1]
+        base = int(width > 1 and bool(matrices[0].indices.all()))
+        for matrix in matrices[1:]:
+            matrix.resize(matrix.shape[0], width)
+        matrices = [matrix[:, base:] for matrix in matrices]
+    for part, matrix in zip(parts, matrices, strict=True):
+        if matrix.shape[1] != matrices[0].shape[1]:
+            raise InputError(
+                f"The training rows have {matrices[0].shape[1]:,} features, but those of"
+                f" {part.name} have {matrix.shape[1]:,}. Make both in the same way."
+            )
+    return python_objects.stack(matrices)
+
+
+def _id_column(parts: Sequence[Table], roles: Roles, reading: ReadOptions) -> str | None:
+    """A test file, or one to predict, may have ids that the training file lacks."""
+    if any(test_sets.OWN_ID in part.frame for part in parts):
+        return test_sets.OWN_ID
+    if isinstance(reading.id, str) and not roles.id:
+        raise InputError(f"Neither file has a column {reading.id!r} for --id.")
+    return roles.id
+
+
+def _names(rows: KeptRows, column: str | None, option: Any, role: str) -> pl.Series | None:
+    """Ids or groups, from a column or a sequence. A part without them numbers its rows."""
+    sizes = [len(part) for part in rows.parts]
+    if column:
+        found = [part.frame.get_column(column, default=None) for part in rows.parts]
+    elif option is None:
+        return None
+    else:
+        values, ends = python_objects.to_series(option, role), np.cumsum(sizes)
+        if len(values) not in ends:
+            raise UsageError(f"{role} has {len(values):,} values for {sizes[0]:,} rows.")
+        found = [
+            values[end - size : end] if end <= len(values) else None
+            for size, end in zip(sizes, ends, strict=True)
+        ]
+    pieces = []
+    for part, each in zip(rows.parts, found, strict=True):
+        prefix = f"{part.name}:" if role == "group" else ""
+        numbers = pl.int_range(len(part), eager=True) if each is None else None
+        pieces.append(trimmed(each) if numbers is None else prefix + numbers.cast(pl.String))
+    named: pl.Series = take(pl.concat(pieces).fill_null("").alias(column or role), rows.keep)
+    if role == "group" and (row := named.index_of("")) is not None:
+        raise InputError(f"{rows.place(row)}: the row has no group. Give every row one.")
+    return named
+
+
+def _describe(table: Table, roles: Roles, inputs: Inputs) -> dict[str, tuple[str, ...]]:
+    single = {"label": roles.label, "text": roles.text, "id": roles.id, "group": roles.group}
+    found: dict[str, tuple[str, ...]] = {role: (name,) for role, name in single.items() if name}
+    schema = {} if inputs.table is None else inputs.table.schema
+    for role, kind in {
+        "numeric": pl.Float64,
+        "categorical": pl.Enum,
+        "free text": pl.String,
+    }.items():
+        found[role] = tuple(name for name in schema if schema[name] == kind)
+    used = {name for some in found.values() for name in some}
+    found["ignored"] = tuple(name for name in table.frame.columns if name not in used)
+    return {role: some for role, some in found.items() if some}

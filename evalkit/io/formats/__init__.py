@@ -1,0 +1,31 @@
+"""The built-in readers."""
+
+from collections.abc import Iterable
+
+from evalkit.io.formats.arff import Arff
+from evalkit.io.formats.binary import Excel, Idx, Npz, Parquet
+from evalkit.io.formats.csv import Csv, Tsv
+from evalkit.io.formats.json import Json
+from evalkit.io.formats.libsvm import Libsvm
+from evalkit.io.formats.lines import FastText, Hashtag, Lines, Spaces
+from evalkit.plugin.hookspecs import hookimpl
+
+
+@hookimpl
+def evalkit_readers() -> Iterable[type]:
+    """The first to claim a file reads it, so the surest signs come first."""
+    return [
+        Parquet,
+        Excel,
+        Npz,
+        Idx,
+        Csv,
+        Tsv,
+        Json,
+        Arff,
+        FastText,
+        Libsvm,
+        Hashtag,
+        Spaces,
+        Lines,
+    ]

@@ -1,0 +1,1 @@
+"""From files of predictions, made by any tool, to a `Run`."""

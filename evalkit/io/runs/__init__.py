@@ -1,0 +1,1 @@
+"""Saved runs: versioned JSON and Parquet, never pickle."""

@@ -1,0 +1,143 @@
+"""Saves a whole run, and opens it again.
+
+The tables get fresh names and the manifest that lists them is replaced last, so a reader sees
+either the old run or the new one.
+"""
+
+import json
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from polars.exceptions import PolarsError
+
+from evalkit.core.dataset import Source
+from evalkit.core.errors import EvalkitError, InputError
+from evalkit.core.finding import Finding
+from evalkit.core.run import Fit, Fold, Provenance, Run, Seconds, System
+from evalkit.io.atomic_write import replacing
+from evalkit.io.runs import frames
+from evalkit.io.runs.folder import MANIFEST, SIGNATURE, Folder
+
+FORMAT = 1
+_TABLE = re.compile(r"(rows|folds|(tested|trained)-\d+)\.[0-9a-f]{16}\.parquet")
+
+
+@dataclass(frozen=True)
+class Saved:
+    run: Run
+    options: Mapping[str, Any]
+    """Those that shaped its first report, such as the metric."""
+
+
+def save_run(saved: Saved, folder: Folder) -> None:
+    run, token = saved.run, secrets.token_hex(8)
+
+    def table(name: str, frame: pl.DataFrame) -> str:
+        with replacing(path := folder.path / f"{name}.{token}.parquet") as draft:
+            frame.write_parquet(draft)
+        return path.name
+
+    def system(number: int, each: System) -> dict[str, Any]:
+        parts = {"tested": each.tested, "trained": each.trained}
+        return {
+            "name": each.name,
+            "pipeline": each.pipeline,
+            "error": each.error,
+            "seconds": asdict(each.seconds),
+            "fits": [asdict(fit) for fit in each.fits],
+            **{
+                k: table(f"{k}-{number}", frames.predictions_frame(v))
+                for k, v in parts.items()
+                if v
+            },
+        }
+
+    systems = [system(number, each) for number, each in enumerate(run.systems + run.baselines)]
+    manifest = {
+        "kind": SIGNATURE,
+        "format": FORMAT,
+        "quotes_data": run.rows.text is not None or run.rows.columns.width > 0,
+        "provenance": asdict(run.provenance),
+        "options": dict(saved.options),
+        "source": asdict(run.rows.source),
+        "classes": run.rows.classes,
+        "positive": run.positive,
+        "findings": [asdict(finding) for finding in run.findings],
+        "rows": table("rows", frames.rows_frame(run.rows)),
+        "folds": table("folds", frames.folds_frame(run.folds)),
+        "systems": systems[: len(run.systems)],
+        "baselines": systems[len(run.systems) :],
+    }
+    with replacing(folder.path / MANIFEST) as draft:
+        draft.write_text(json.dumps(manifest, indent=1), "utf-8")
+    for path in folder.path.iterdir():
+        if _TABLE.fullmatch(path.name) and token not in path.name:
+            path.unlink()
+
+
+def load_run(path: str | Path) -> Saved:
+    folder = Path(path).parent if Path(path).name == MANIFEST else Path(path)
+    if not (folder / MANIFEST).is_file():
+        raise InputError(
+            f"{path} is not a saved run: it has no {MANIFEST}. Make one with compare --out; if "
+            "that was interrupted, run it again."
+        )
+    try:
+        return _opened(folder, json.loads((folder / MANIFEST).read_bytes()))
+    except EvalkitError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, PolarsError) as error:
+        raise InputError(
+            f"The run in {folder} is damaged: {type(error).__name__}: {error}"
+        ) from error
+
+
+def _opened(folder: Path, manifest: Mapping[str, Any]) -> Saved:
+    if manifest["format"] != FORMAT:
+        raise InputError(
+            f"{folder} is in format {manifest['format']}, and this evalkit reads format {FORMAT}. "
+            "Upgrade evalkit-core."
+        )
+
+    def table(name: str) -> pl.DataFrame:
+        if not _TABLE.fullmatch(name):
+            raise ValueError(f"{name!r} is not one of a run's tables")
+        return pl.read_parquet(folder / name, glob=False)
+
+    def system(each: Mapping[str, Any], folds: Sequence[Fold]) -> System:
+        sizes = {
+            "tested": [len(fold.test) for fold in folds],
+            "trained": [fold.train_size for fold in folds if fold.repeat == 0],
+        }
+        tested, trained = (
+            frames.predictions_from(table(each[side]), sizes[side]) if side in each else ()
+            for side in sizes
+        )
+        fits, seconds = tuple(map(fit_from, each["fits"])), Seconds(**each["seconds"])
+        return System(each["name"], each["pipeline"], tested, trained, fits, seconds, each["error"])
+
+    described = manifest["source"]
+    roles = {role: tuple(names) for role, names in described["roles"].items()}
+    source = Source(**{**described, "roles": roles})
+    rows = frames.rows_from(table(manifest["rows"]), manifest["classes"], source)
+    folds = frames.folds_from(table(manifest["folds"]), len(rows))
+    run = Run(
+        rows,
+        folds,
+        tuple(system(each, folds) for each in manifest["systems"]),
+        tuple(system(each, folds) for each in manifest["baselines"]),
+        manifest["positive"],
+        Provenance(**manifest["provenance"]),
+        tuple(Finding(**each) for each in manifest["findings"]),
+    )
+    return Saved(run, manifest["options"])
+
+
+def fit_from(fields: Mapping[str, Any]) -> Fit:
+    strongest = {label: [(a, b) for a, b in top] for label, top in fields["strongest"].items()}
+    return Fit(fields["tuned"], fields["chosen"], strongest)

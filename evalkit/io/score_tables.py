@@ -1,0 +1,197 @@
+"""Tables of scores on many data sets, wide or long, gathered into one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from evalkit.core.arrays import Floats
+from evalkit.core.errors import InputError, UsageError, listing, suggestion
+from evalkit.core.finding import Finding
+from evalkit.io import column_names
+from evalkit.io.column_types import COMMA, NO_NUMBER, POINT
+from evalkit.io.python_objects import trimmed
+from evalkit.plugin.readers import Table
+
+_DATA_SETS = (
+    {"dataset", "data_set", "datasets", "data_sets", "dataset_name"},
+    {"data", "task", "benchmark", "corpus", "problem"},
+)
+_SYSTEMS = (
+    {"system", "model", "classifier", "method", "algorithm", "learner", "pipeline", "estimator"}
+    | {"system_name", "model_name", "classifier_name"},
+)
+_SCORES = ({"score", "value", "result"},)
+_TRIALS = {"fold", "repeat", "seed", "run", "trial", "split", "iteration"}
+_SUMMARIES = {"mean", "average", "avg", "avg.", "median", "total", "mean_rank", "average_rank"}
+_SCHEMA = pl.Schema({"data_set": pl.String(), "system": pl.String(), "score": pl.Float64()})
+
+
+@dataclass(frozen=True)
+class Scoreboard:
+    cells: pl.DataFrame
+    """A line for each `data_set` and `system`, with its `score`: null where there is none."""
+    measure: str | None = None
+    """What the scores are called, if the table says."""
+    findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of_one(cls, data_set: str, scores: dict[str, float | None]) -> Self:
+        lines = [(data_set, *each) for each in scores.items()]
+        return cls(pl.DataFrame(lines, _SCHEMA, orient="row"))
+
+    @classmethod
+    def of_table(cls, table: Table, name: str, metric: str | None) -> Self:
+        """A table with scores of one data set only calls that `name`."""
+        if not table.named:
+            raise InputError(f"{table.name} has no header. Add a line that names the systems.")
+        table, named = _of_metric(table, metric)
+        columns = table.frame.columns
+        data_set, system = (
+            next(iter(column_names.conventional(ranks, columns)), None)
+            for ranks in (_DATA_SETS, _SYSTEMS)
+        )
+        trials = [each for each in columns if column_names.key(each) in _TRIALS]
+        rest = [each for each in columns if each not in (data_set, system, *trials)]
+        numbers = _numbers(table, rest)
+        index = [each for each in rest[:1] if _is_index(each) and len(numbers) > 1]
+        words = [each for each in rest if each not in numbers]
+        if index and (data_set or system or words) and index[0] in numbers:
+            del numbers[index.pop()]
+        if not numbers:
+            raise InputError(f"{table.name} has no column of scores: it has {listing(columns)}.")
+
+        measure = _measure(list(numbers), metric)
+        if system and (data_set or measure):
+            if measure is None:
+                raise UsageError(
+                    f"{table.name}: which of {listing(numbers)} is the score? Add --metric NAME."
+                )
+            data_set = data_set or next(iter(words), None)
+        elif data_set and words and measure:
+            system = words[0]
+        else:
+            measure = None
+        if system and measure:
+            of = _names(table, data_set) if data_set else pl.Series([name] * len(table))
+            parts = [(of, _names(table, system), numbers[measure])]
+            words = []
+        else:
+            # Each line is a data set and each column a system, or the other way round.
+            key = system or data_set or next(iter([*words, *index]), None)
+            lines = _names(table, key) if key else _numbered(table, name)
+            parts = [
+                (lines, pl.Series([n] * len(table)), v) for n, v in numbers.items() if n != key
+            ]
+            parts = [(b, a, values) for a, b, values in parts] if system else parts
+            words = [each for each in words if each != key]
+        cells = pl.concat(pl.DataFrame(dict(zip(_SCHEMA, part, strict=True))) for part in parts)
+        return cls(cells, named or measure)._tidied(table.name, words, trials)
+
+    def _tidied(self, name: str, words: Sequence[str], trials: Sequence[str]) -> Self:
+        """Without summaries, and with the mean of the trials."""
+        cells, findings = self.cells, []
+        both = pl.concat([cells["data_set"], cells["system"]]).unique(maintain_order=True)
+        summaries = [each for each in both if column_names.key(each) in _SUMMARIES]
+        cells = cells.filter(~pl.any_horizontal(pl.col("data_set", "system").is_in(summaries)))
+        if left := [*summaries, *words]:
+            message = f"Left out of {name}, as summaries or not scores: {listing(left)}."
+            findings.append(Finding("scores_left_out", message))
+        score = pl.col("score")
+        means = cells.group_by("data_set", "system", maintain_order=True).agg(
+            pl.when(~score.has_nulls()).then(score.sort().mean())
+        )
+        if trials and len(means) < len(cells):
+            message = f"The scores of {name} were averaged over {listing(trials)}."
+            cells, findings = means, [*findings, Finding("scores_averaged", message)]
+        return replace(self, cells=cells, findings=tuple(findings))
+
+
+def grid(boards: Sequence[Scoreboard]) -> tuple[Floats, list[str], list[str]]:
+    """Data sets by systems, NaN where there is no score, and the names of both."""
+    cells = pl.concat(board.cells for board in boards)
+    keys = cells.select("data_set", "system")
+    if len(twice := keys.filter(keys.is_duplicated()).unique(maintain_order=True)):
+        data_set, system = twice.row(0)
+        raise InputError(
+            f"{system!r} has more than one score on {data_set!r}"
+            + f", and {len(twice) - 1:,} more pairs do too" * (len(twice) > 1)
+            + ". Keep one of each, or add a column called fold, seed or run to average over."
+        )
+    data_sets, systems = (column.unique(maintain_order=True) for column in keys)
+    at: Any = tuple(
+        column.cast(pl.Enum(order)).to_physical().to_numpy()
+        for column, order in zip(keys, (data_sets, systems), strict=True)
+    )
+    scores = np.full((len(data_sets), len(systems)), np.nan)
+    scores[at] = cells["score"].to_numpy()
+    return scores, data_sets.to_list(), systems.to_list()
+
+
+def _of_metric(table: Table, metric: str | None) -> tuple[Table, str | None]:
+    """A long table may hold several metrics, named in a column."""
+    if (column := column_names.match("metric", table.frame.columns)) is None:
+        return table, None
+    held = _names(table, column)
+    known = held.unique(maintain_order=True).to_list()
+    if metric is None and len(known) > 1:
+        raise UsageError(f"{table.name} holds {listing(known)}. Pick one with --metric.")
+    if (found := column_names.match(metric or known[0], known)) is None:
+        raise UsageError(f"{table.name} has no {metric!r}. {suggestion(metric or '', known)}")
+    keep = (held == found).to_numpy()
+    lines = None if table.lines is None else table.lines[keep]
+    return replace(table, frame=table.frame.filter(keep).drop(column), lines=lines), found
+
+
+def _measure(columns: Sequence[str], metric: str | None) -> str | None:
+    """The one column of scores that a long table would have."""
+    asked = column_names.match(metric, columns) if metric else None
+    found = column_names.conventional(_SCORES, columns) or columns
+    return asked or (found[0] if len(found) == 1 else None)
+
+
+def _numbers(table: Table, columns: Sequence[str]) -> dict[str, pl.Series]:
+    """The columns that hold scores. Of `0.83 ± 0.02`, the first number is the score."""
+    if not columns:
+        return {}
+    cell = pl.all().str.replace(r"\s*(±|\+/?-).*$", "")
+    text = pl.DataFrame([trimmed(table.frame[name]) for name in columns]).select(
+        pl.when(~cell.str.to_lowercase().is_in(NO_NUMBER)).then(cell)
+    )
+    every = pl.concat(text.get_columns())
+    parsed = max((each.parse(every) for each in (POINT, COMMA)), key=pl.Series.count)
+    found = {}
+    for at, column in enumerate(text):
+        values = parsed.slice(at * len(table), len(table))
+        if values.count() < column.count() / 2:
+            continue
+        if (row := (values.is_null() & column.is_not_null()).index_of(True)) is not None:
+            raise InputError(
+                f"{table.place(row)}: {column.name!r} holds scores, but here {column[row]!r}. "
+                "Mend it, or leave the cell empty."
+            )
+        found[column.name] = values
+    return found
+
+
+def _names(table: Table, column: str) -> pl.Series:
+    values = trimmed(table.frame[column]).fill_null("")
+    if (row := values.index_of("")) is not None:
+        raise InputError(f"{table.place(row)}: {column!r} is empty. Give every line a name there.")
+    return values
+
+
+def _numbered(table: Table, name: str) -> pl.Series:
+    return f"{name} " + pl.int_range(1, len(table) + 1, eager=True).cast(pl.String)
+
+
+def _is_index(column: str) -> bool:
+    return column_names.is_id(column) or column_names.key(column) in (
+        column_names.unnamed(0),
+        "index",
+        "#",
+        "no",
+        "no.",
+    )

@@ -1,0 +1,154 @@
+"""Turns each form of DATA into a `Table`."""
+
+import os
+import re
+import warnings
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, cast
+
+import polars as pl
+
+from evalkit.core import limits
+from evalkit.core.errors import EvalkitError, InputError, UsageError, suggestion
+from evalkit.core.options import ReadOptions
+from evalkit.io import python_objects
+from evalkit.io.compression import open_file
+from evalkit.io.formats.binary import Idx
+from evalkit.io.formats.csv import Csv
+from evalkit.pipeline.registry import Registry
+from evalkit.plugin.readers import File, Reader, Table, row_too_long
+
+
+def fetch(source: Any, reading: ReadOptions) -> Table | File:
+    """The table, or the single file that a reader has yet to read."""
+    if isinstance(source, tuple) and len(source) == 2 and not isinstance(source[0], str):
+        return replace(python_objects.from_arrays(*source), name="(X, y)")
+    if python_objects.is_frame(source):
+        return replace(python_objects.from_frame(source), name="data frame")
+    if not isinstance(source, str | os.PathLike):
+        return replace(python_objects.from_arrays(source), name="X")
+    name = os.fspath(source)
+    path = os.path.expanduser(name)  # noqa: PTH111 (Path raises for a name that is too long)
+    if os.path.isdir(path):  # noqa: PTH112
+        table = _folder(Path(path), reading)
+    elif os.path.exists(path):  # noqa: PTH110
+        return open_file(name, reading.encoding)
+    elif name.startswith("example:"):
+        table = _example(name.removeprefix("example:"))
+    elif name.startswith("idx:"):
+        table = _idx(name.removeprefix("idx:").split(","), reading)
+    elif re.fullmatch(r"[^=/]+=.+", name):
+        table = _class_files(name, reading)
+    else:
+        return open_file(name, reading.encoding)
+    return replace(table, name=name)
+
+
+def read(source: Table | File, reading: ReadOptions, registry: Registry) -> Table:
+    """The rows, of which there is at least one, and none too long."""
+    table = source if isinstance(source, Table) else _read_file(source, reading, registry)
+    if not len(table):
+        found = "has a header but no rows" if table.frame.width else "is empty"
+        raise InputError(f"{table.name} {found}. Check that it is the data you meant.")
+    # Polars takes `*` and `^...$` for patterns. Names match whatever their padding.
+    if patterns := [name for name in table.frame.columns if re.fullmatch(r"\*|\^.*\$", name)]:
+        columns = [c.alias(c.name + " " * (c.name in patterns)) for c in table.frame.get_columns()]
+        table = replace(table, frame=pl.DataFrame(columns))
+    for column in table.frame.select(pl.col(pl.String)):
+        if column.estimated_size() > limits.ROW_BYTES:
+            row = (column.str.len_bytes() > limits.ROW_BYTES).index_of(True)
+            if row is not None:
+                raise row_too_long(table.place(row))
+    return table
+
+
+def _read_file(file: File, reading: ReadOptions, registry: Registry) -> Table:
+    if not file.data or file.data.isspace():
+        return Table(pl.DataFrame(), name=file.name)
+    reader = _choose(file, reading, registry)
+    try:
+        reader.prepare()
+        return replace(reader.read(file, reading), name=file.name, given=None)
+    except EvalkitError:
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:
+        cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
+        raise InputError(
+            f"{file.name} cannot be read as {reader.name}: {cause}."
+            " If it is in another format, name that with --reader."
+        ) from error
+
+
+def _choose(file: File, reading: ReadOptions, registry: Registry) -> Reader:
+    if reading.reader:
+        name = {"jsonl": "json", "xlsx": "excel"}.get(reading.reader, reading.reader)
+        return cast(Reader, registry.find(name, "reader").component())
+    offers = (registry.builtins, registry.third_party)
+    readers = (entry.component for offered in offers for entry in offered("reader"))
+    return cast(Reader, next((each for each in readers if _claims(each, file)), Csv)())
+
+
+def _claims(reader: type[Reader], file: File) -> bool:
+    """A reader that cannot even look at a file must not keep the others from it."""
+    try:
+        return reader().claims(file)
+    except EvalkitError:
+        raise
+    except (Exception, SystemExit) as error:
+        warnings.warn(f"The reader {reader.name} was passed over: {error!r}", stacklevel=2)
+        return False
+
+
+def _example(name: str) -> Table:
+    if name == "tickets":
+        data = files("evalkit.io").joinpath("examples", "tickets.tsv").read_bytes()
+        return Table(pl.read_csv(data, separator="\t", quote_char=None))
+    if name == "digits":
+        from sklearn.datasets import load_digits
+
+        return replace(python_objects.from_arrays(*load_digits(return_X_y=True)), given=None)
+    raise UsageError(f"There is no example {name!r}. {suggestion(name, ['tickets', 'digits'])}")
+
+
+def _idx(paths: list[str], reading: ReadOptions) -> Table:
+    if len(paths) != 2:
+        raise UsageError("Name two IDX files, as in idx:IMAGES,LABELS.")
+    images, labels = (Idx().read(open_file(path, None), reading) for path in paths)
+    assert labels.matrix is not None
+    if labels.matrix.shape != (len(images), 1):
+        raise InputError(
+            f"{paths[1]} does not hold one label for each of the {len(images):,} rows of"
+            f" {paths[0]}. Name a matching pair, as in idx:IMAGES,LABELS."
+        )
+    return replace(python_objects.from_arrays(images.matrix, labels.matrix), given=None)
+
+
+def _class_files(spec: str, reading: ReadOptions) -> Table:
+    parts = []
+    for pair in re.split(r",(?=[^,=]+=)", spec):
+        label, _, path = (each.strip() for each in pair.partition("="))
+        lines = open_file(path, reading.encoding).lines()
+        if lines.is_empty():
+            raise InputError(f"{path} is empty, so the class {label!r} has no rows.")
+        parts.append(lines.select(label=pl.lit(label), text="line"))
+    return Table(pl.concat(parts), label="label", text="text")
+
+
+def _folder(root: Path, reading: ReadOptions) -> Table:
+    rows = []
+    for folder, folders, found in os.walk(root, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        within = Path(folder).relative_to(root)
+        for name in found if within.parts else ():
+            if not name.startswith(".") and name.lower() not in ("thumbs.db", "desktop.ini"):
+                text = open_file(f"{folder}/{name}", reading.encoding).utf8.decode()
+                rows.append((within.parts[0], f"{within.as_posix()}/{name}", text))
+    if not rows:
+        raise InputError(
+            f"{root} has no files in sub-folders. Give it a sub-folder per class with a file per"
+            " text, or name one file, or a file per class, as in a=a.txt,b=b.txt."
+        )
+    frame = pl.DataFrame(sorted(rows), ["label", "id", "text"], orient="row")
+    return Table(frame, label="label", text="text")

@@ -1,0 +1,198 @@
+"""The built-in metrics that need only predicted labels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evalkit.core.arrays import Floats
+from evalkit.metrics.base import finite
+from evalkit.metrics.confusion_matrix import Cells, Margins, Removal
+from evalkit.metrics.counting import Counting, ratio
+from evalkit.metrics.measurement import Spread
+from evalkit.stats.jackknife import Shifts
+
+
+class Accuracy(Counting):
+    """The share of rows labelled right."""
+
+    interval = "wilson"
+
+    def terms(self, counts: Margins, positive: int) -> Sequence[Floats]:
+        return counts.correct, counts.true
+
+
+class MicroF1(Accuracy):
+    """F1 of all classes' counts together, which with one label per row equals accuracy."""
+
+    title = "micro-F1"
+
+
+class OfClass(Counting):
+    """A class's correct rows, as a proportion of some set of rows that holds them."""
+
+    interval = "wilson"
+
+    def out_of(self, counts: Margins) -> Floats:
+        raise NotImplementedError
+
+    def from_proportion(self, proportion: Any) -> Any:
+        return proportion
+
+    def terms(self, counts: Margins, positive: int) -> Sequence[Floats]:
+        chosen = counts.label == positive
+        return counts.correct * chosen, self.out_of(counts) * chosen
+
+    def combine(self, *sums: Any) -> Any:
+        return self.from_proportion(sums[0] / sums[1])
+
+    def size(self, counts: Margins, positive: int) -> float:
+        return float(self.out_of(counts)[positive])
+
+    def proportions(self, cells: Cells) -> Spread:
+        """Every class's proportion at once; NaN where it is of no rows."""
+
+        def share(counts: Margins) -> Floats:
+            with np.errstate(invalid="ignore"):
+                return counts.correct / self.out_of(counts)
+
+        value, sample = share(cells.margins), cells.sample
+
+        def shifts(removal: Removal, parts: int, weights: Any = 1) -> Shifts:
+            label = removal.taken.label
+            moved = finite(value[label] - share(cells.margins.without(removal.taken)))
+            sums = (np.bincount(label, weights * each, cells.width) for each in (moved, moved**2))
+            return Shifts(parts, *sums)
+
+        units = shifts(cells.by_unit, len(sample.units))
+        if units.parts:
+            alone = cells.counts - cells.shared
+            units += shifts(cells.by_row, int(alone.sum()), alone[cells.by_row.part])
+        size = self.out_of(cells.margins)
+        by_fold = shifts(cells.by_fold, len(sample.folds)).variance
+        return Spread(
+            value, ratio(value * (1 - value), size), by_fold, units.cautious_variance, size
+        )
+
+
+class Precision(OfClass):
+    """Of the rows given the positive class, the share that have it."""
+
+    undefined = "no row was given this class"
+
+    def out_of(self, counts: Margins) -> Floats:
+        return counts.predicted
+
+
+class Recall(OfClass):
+    """Of the rows that have the positive class, the share given it."""
+
+    undefined = "no tested row has this class"
+
+    def out_of(self, counts: Margins) -> Floats:
+        return counts.true
+
+
+class F1(OfClass):
+    """The harmonic mean of the positive class's precision and recall."""
+
+    title = "F1"
+    undefined = "no tested row has this class, or was given it"
+
+    def out_of(self, counts: Margins) -> Floats:
+        return counts.true + counts.predicted - counts.correct
+
+    def from_proportion(self, proportion: Any) -> Any:
+        return 2 * proportion / (1 + proportion)
+
+    def steps(self, counts: Margins, positive: int) -> Floats:
+        return np.array([1 / (counts.true[positive] + counts.predicted[positive] + 1)])
+
+
+class Averaged(Counting):
+    """A weighted mean, over the classes that tested rows have, of a ratio of counts."""
+
+    def fraction(self, counts: Margins) -> tuple[Floats, Floats]:
+        raise NotImplementedError
+
+    def weights(self, counts: Margins) -> Floats:
+        return np.sign(counts.true)
+
+    def terms(self, counts: Margins, positive: int) -> Sequence[Floats]:
+        weights = self.weights(counts)
+        return weights * ratio(*self.fraction(counts)), weights
+
+    def steps(self, counts: Margins, positive: int) -> Floats:
+        weights = self.weights(counts)
+        steps: Floats = weights / weights.sum() / (self.fraction(counts)[1] + 1)
+        return steps
+
+
+class MacroPrecision(Averaged):
+    """The mean of the classes' precisions. A class that is never predicted counts as 0."""
+
+    def fraction(self, counts: Margins) -> tuple[Floats, Floats]:
+        return counts.correct, counts.predicted
+
+
+class MacroRecall(Averaged):
+    """The mean of the classes' recalls."""
+
+    def fraction(self, counts: Margins) -> tuple[Floats, Floats]:
+        return counts.correct, counts.true
+
+
+class BalancedAccuracy(MacroRecall):
+    """Accuracy if all classes were equally common, which equals macro recall."""
+
+
+class MacroF1(Averaged):
+    """The mean of the classes' F1."""
+
+    title = "macro-F1"
+
+    def fraction(self, counts: Margins) -> tuple[Floats, Floats]:
+        return 2 * counts.correct, counts.true + counts.predicted
+
+
+class WeightedF1(MacroF1):
+    """The mean of the classes' F1, each weighted by its number of rows."""
+
+    title = "weighted F1"
+
+    def weights(self, counts: Margins) -> Floats:
+        return counts.true
+
+
+class Kappa(Counting):
+    """Cohen's kappa: accuracy beyond chance agreement, as a share of the most there could be."""
+
+    bounds = (-1.0, 1.0)
+    percent = False
+    undefined = "all tested rows have, and were given, the same class"
+
+    def terms(self, counts: Margins, positive: int) -> Sequence[Floats]:
+        return counts.correct, counts.true, counts.true * counts.predicted
+
+    def combine(self, *sums: Any) -> Any:
+        correct, rows, chance = sums
+        return (correct * rows - chance) / (rows**2 - chance)
+
+    def size(self, counts: Margins, positive: int) -> float:
+        """The number of errors that guessing would make."""
+        rows = counts.true.sum()
+        return float(rows - (counts.true * counts.predicted).sum() / rows)
+
+
+class Mcc(Kappa):
+    """Matthews' correlation between true and predicted classes (Gorodkin, 2004)."""
+
+    title = "MCC"
+    undefined = "all tested rows have the same class, or were given the same one"
+
+    def terms(self, counts: Margins, positive: int) -> Sequence[Floats]:
+        return *super().terms(counts, positive), counts.true**2, counts.predicted**2
+
+    def combine(self, *sums: Any) -> Any:
+        correct, rows, chance, true, predicted = sums
+        return (correct * rows - chance) / np.sqrt((rows**2 - true) * (rows**2 - predicted))

@@ -1,0 +1,198 @@
+"""Metrics of how well scores put a class's rows above the others."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from evalkit.core.arrays import Codes, Floats
+from evalkit.core.run import Predictions
+from evalkit.metrics.base import Answers, Metric
+from evalkit.metrics.measurement import Measurement, Undefined
+from evalkit.metrics.sample import Sample
+from evalkit.stats.roc_auc import Area, RankedScores, sorted_rows
+
+_CACHED = 2**14
+"""Steps to work on at a time, so that the work stays in the processor's cache."""
+
+
+class Ranked(Metric):
+    """Of the positive class for two classes; for more, the mean of each against the rest."""
+
+    needs = "scores"
+    bounds = (0.0, 1.0)
+    interval = "logit"
+    undefined = "all tested rows have the same class"
+
+    def score(
+        self, truth: Codes, predictions: Predictions, classes: int, positive: int
+    ) -> float | None:
+        answers = Answers(Sample.of(truth, classes, positive), [predictions])
+        measured = self.lacks(predictions) or self.measure(answers)
+        return measured.value if isinstance(measured, Measurement) else None
+
+
+class RocAuc(Ranked):
+    """The area under the ROC curve; with more than two classes, macro one-vs-rest."""
+
+    title = "ROC AUC"
+    method = "DeLong"
+
+    def measure(self, answers: Answers) -> Measurement | Undefined:
+        sample = answers.sample
+        if not (labels := _ranked_classes(sample)):
+            return Undefined(self.undefined)
+        folds = _folds(answers)
+
+        def against_rest(label: int) -> Area:
+            return Area.of(
+                [RankedScores.of(_scores(c, label), truth == label) for truth, c in folds]
+            )
+
+        if all(_constant(classes) for _, classes in folds):
+            area = Area(0.5, np.zeros(len(sample)), np.full(len(folds), 0.5))
+        else:
+            area = _mean(map(against_rest, labels))
+        size = min(_typical_support(sample, labels), len(sample) - sample.support.max())
+        return _measured(sample, area, size)
+
+
+class MicroRocAuc(Ranked):
+    """The area under the ROC curve of all (row, class) pairs: micro one-vs-rest."""
+
+    title = "micro ROC AUC"
+    method = "DeLong"
+    undefined = "it is for more than two classes: see roc_auc"
+
+    def measure(self, answers: Answers) -> Measurement | Undefined:
+        sample = answers.sample
+        if sample.classes <= 2:
+            return Undefined(self.undefined)
+        parts = [_micro(truth, classes) for truth, classes in _folds(answers)]
+        areas = np.array([area for area, _ in parts])
+        value = float(areas.mean())
+        rows = np.concatenate([(own + area - value) / len(own) for area, own in parts])
+        rows *= len(sample) / max(1, len(sample) - 1) / len(parts)
+        return _measured(sample, Area(value, rows, areas), len(sample))
+
+
+class AveragePrecision(Ranked):
+    """The mean precision at each positive row's score; with more than two classes, macro."""
+
+    method = "jackknife"
+
+    def measure(self, answers: Answers) -> Measurement | Undefined:
+        sample = answers.sample
+        if not (labels := _ranked_classes(sample)):
+            return Undefined(self.undefined)
+
+        def against_rest(label: int) -> Area:
+            scores = answers.by_row(lambda _, part: _scores(_classes(part), label))
+            value, rows = _average_precision(RankedScores.of(scores, sample.truth == label))
+            return Area(value, rows, np.zeros(0))
+
+        area = _mean(map(against_rest, labels))
+        return Measurement.summed(sample, area.value, _typical_support(sample, labels), area.rows)
+
+
+def _ranked_classes(sample: Sample) -> list[int]:
+    present: list[int] = np.flatnonzero(sample.support).tolist()
+    return [] if len(present) < 2 else [sample.positive] if sample.classes == 2 else present
+
+
+def _typical_support(sample: Sample, labels: list[int]) -> float:
+    return 1 / float(np.mean(1 / sample.support[labels]))
+
+
+def _folds(answers: Answers) -> list[tuple[Codes, Floats]]:
+    """Each fold's true classes and scores, or all rows' if a fold lacks a class."""
+    sample = answers.sample
+    if len(sample.folds) and sample.folds_hold_every_class:
+        return [(truth, _classes(part)) for truth, part in answers.by_fold()]
+    return [(sample.truth, _classes(answers.predictions))]
+
+
+def _classes(predictions: Predictions) -> Floats:
+    assert predictions.scores
+    assert predictions.scores.classes is not None
+    return predictions.scores.classes
+
+
+def _constant(classes: Floats) -> bool:
+    """Whether all rows have the same scores, as a baseline's do."""
+    return bool((classes[0] == classes[-1]).all() and (classes == classes[0]).all())
+
+
+def _scores(classes: Floats, label: int) -> Floats:
+    if classes.shape[1] == 2:
+        return classes[:, label] - classes[:, 1 - label]
+    return _rounded(classes[:, label])
+
+
+def _mean(areas: Iterator[Area]) -> Area:
+    first, count = next(areas), 1
+    value, rows, folds = first.value, first.rows, first.folds
+    for area in areas:
+        value, folds, count = value + area.value, folds + area.folds, count + 1
+        rows += area.rows
+    rows /= count
+    return Area(value / count, rows, folds / count)
+
+
+def _rounded(scores: Floats) -> Floats:
+    """To 11 digits: normalizing each row must not break ties between equal probabilities."""
+    return ((scores.view(np.int64) + 2**15) & -(2**16)).view(np.float64)
+
+
+def _measured(sample: Sample, area: Area, size: float) -> Measurement:
+    measured = Measurement.summed(sample, area.value, size, area.rows)
+    if len(area.folds) == 1:
+        return replace(measured, pooled=len(sample.folds) > 0)
+    return replace(measured, folds=(area.folds - area.value) / (len(area.folds) - 1))
+
+
+def _micro(truth: Codes, classes: Floats) -> tuple[float, Floats]:
+    """The area, and each row's influence on it."""
+    rows, others = len(truth), classes.shape[1] - 1
+    true = classes[np.arange(rows), truth]
+    steps, own, counts = np.unique(_rounded(true), return_inverse=True, return_counts=True)
+    # Slot 2i is below the i-th step and slot 2i+1 is on it.
+    positives = np.zeros(2 * len(steps) + 1)
+    positives[1::2] = counts
+    above = 1 - (np.cumsum(positives) - positives / 2) / rows
+    negatives, as_negative = -positives, -above[2 * own + 1]
+    classes = classes[:1] if _constant(classes) else classes
+    for block in np.array_split(classes, min(others, 1 + classes.size // 2**18), axis=1):
+        # Looking the steps up among sorted scores is several times faster than the reverse.
+        scores = _rounded(block).ravel()
+        order, _ = sorted_rows(scores)
+        ordered = scores.take(order)
+        bounds = ordered.searchsorted(steps), ordered.searchsorted(steps, "right")
+        sizes = np.diff(np.column_stack(bounds).ravel(), prepend=0, append=len(scores))
+        negatives += sizes * (rows // len(block))
+        as_negative += np.bincount(order // block.shape[1], np.repeat(above, sizes))
+    as_positive = ((np.cumsum(negatives) - negatives / 2) / (rows * others))[2 * own + 1]
+    area = float(as_positive.mean())
+    return area, as_positive + as_negative / others - 2 * area
+
+
+def _average_precision(ranking: RankedScores) -> tuple[float, Floats]:
+    """The value, and exactly how far it falls without each row."""
+    total, steps = ranking.sizes[1], len(ranking.rows_below) - 1
+    table, lower = np.empty((steps, 2)), np.zeros(3)
+    for start in range(0, steps, _CACHED):
+        block = slice(start, min(start + _CACHED, steps))
+        positives = np.diff(ranking.positives_below[start : block.stop + 1])
+        found = total - ranking.positives_below[block]
+        kept = ranking.rows_below[-1] - ranking.rows_below[block]
+        precision, fewer = found / kept, np.maximum(kept - 1, 1)
+        # Leaving a row out changes the precision at its own score and at all lower ones.
+        summed, without = positives * precision, (found - 1) / fewer
+        rise = lower[0] + np.cumsum(summed / fewer)
+        fall = lower[1] + np.cumsum(summed - positives * without)
+        lower[:] = rise[-1], fall[-1], lower[2] + summed.sum()
+        table[block, 0], table[block, 1] = rise / -total, fall + without
+    value = min(1.0, float(lower[2] / total))
+    table[:, 1] -= value
+    table[:, 1] *= 1 / (total - 1) if total > 1 else 0
+    return value, table.take(ranking.cells)

@@ -1,0 +1,1 @@
+"""From pipeline text and Python objects to checked components."""

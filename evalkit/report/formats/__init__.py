@@ -1,0 +1,1 @@
+"""The output formats. Each escapes and lays out the same blocks."""

@@ -1,0 +1,48 @@
+"""A test file, or one to predict, keeps its ids and cannot change how training rows are read."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evalkit.core.errors import InputError
+
+TEXTS = "label,text\na,one two\nb,three four\n"
+
+
+@pytest.mark.parametrize(
+    ("column", "options"), [("id", {}), ("ticket_id", {}), ("key", {"id": "key"})]
+)
+def test_its_ids_are_kept_though_the_training_file_has_none(load, write, column, options):
+    new = write(f"{column},label,text\n7,a,five\nB9,b,six\n", "b.csv")
+    for side in ("test", "unlabelled"):
+        assert load(write(TEXTS), **{side: new}, **options).ids[2:].to_list() == ["7", "B9"]
+
+
+def test_an_id_column_that_neither_file_has_is_refused(load, write):
+    with pytest.raises(InputError, match="'key'"):
+        load(write(TEXTS), test=write(TEXTS, "b.csv"), id="key")
+
+
+def test_a_word_among_its_numbers_is_refused(load, write):
+    train = write("k,z,label\n1,0,a\n2,0,b\n3,1,a\n")
+    with pytest.raises(InputError, match=r"b.csv, line 3: 'k' holds numbers, but here '3\+'"):
+        load(train, test=write("k,z,label\n1,0,a\n3+,1,b\n", "b.csv"))
+
+
+def test_its_unseen_categories_do_not_turn_a_column_into_ids(load, write):
+    new = "k,z\n" + "".join(f"new{row},1\n" for row in range(400))
+    dataset = load(write("k,z,label\np,0,a\nq,0,b\np,1,a\n"), unlabelled=write(new, "b.csv"))
+    assert dataset.source.roles["categorical"] == ("k",)
+
+
+def test_its_unseen_libsvm_indices_add_no_features(load, write):
+    dataset = load(
+        write("+1 1:1 2:5\n-1 2:1\n", "a.svm"), test=write("+1 1:2 900:1\n-1 1:3\n", "b.svm")
+    )
+    assert dataset.inputs.matrix.toarray().tolist() == [[1, 5], [0, 1], [2, 0], [3, 0]]
+
+
+def test_columns_with_another_role_are_kept_from_the_users_estimator(load):
+    x = pd.DataFrame({"size": np.arange(6) / 4, "Leak": [0, 1] * 3, "team": list("ppqqrr")})
+    given = load((x, [0, 1] * 3), ignore=["leak"], group="team").inputs.given
+    assert list(given.columns) == ["size"]

@@ -1,0 +1,72 @@
+import polars as pl
+import pytest
+
+from evalkit.core.errors import InputError
+from evalkit.io.labels import reconcile
+
+
+def settle(*files):
+    labels = reconcile([pl.Series(file) for file in files])
+    spelled = [[labels.classes[c] if c >= 0 else None for c in codes] for codes in labels.codes]
+    return spelled, [finding.code for finding in labels.findings]
+
+
+def test_labels_are_text_as_spelled():
+    labels = ["NA", "None", "null", "nan", "+1", "007", "C", "C++", "-2", "2", "?"]
+    assert settle(labels) == ([labels], [])
+
+
+def test_padding_is_trimmed_and_blank_is_no_label():
+    assert settle([" a", "a\xa0", " ", None]) == ([["a", "a", None, None]], [])
+
+
+@pytest.mark.parametrize(
+    ("common", "twin"),
+    [("spam", "Spam"), (">50K", ">50K."), ("a_b", "a b"), ("é", "e\u0301"), ("1", "1.0")],
+)
+def test_near_twins_are_merged_aloud(common, twin):
+    assert settle([twin, common, common]) == ([[common] * 3], ["labels_merged"][common == "1" :])
+    assert settle([common], [twin, twin])[0] == [[common], [common] * 2]
+
+
+def test_equal_numbers_match_across_files_one_to_one():
+    assert settle(["+1", "1.10"], ["1", "1.1"]) == ([["+1", "1.10"]] * 2, [])
+    assert settle([1, 0], [1.0, -0.0]) == ([["1", "0"]] * 2, [])
+    assert settle(["1.1", "1.10"], ["1.10"]) == ([["1.1", "1.10"], ["1.10"]], ["labels_kept_apart"])
+
+
+def test_an_alphabet_keeps_both_cases():
+    letters = list("abcdefghijklABCDEFGHIJKL")
+    assert settle(letters) == ([letters], [])
+
+
+def test_a_row_without_a_label_is_left_out_and_counted(load, write):
+    dataset = load(write('id,label,text\nw,a,"b\nc"\nx,,d\ny,b,e\nz, ,f\n'))
+    assert (dataset.positions.tolist(), dataset.ids.to_list()) == ([0, 2], ["w", "y"])
+    assert dataset.columns.height == 2
+    assert dataset.findings[0].message == (
+        "2 rows have no label and were left out (first: a.csv, line 4)."
+    )
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ([f"u{i}" for i in range(30)], "30 different values in 30 rows"),
+        (list(range(200_000)), "200,000 different values"),
+        ([i / 4 for i in range(30)] * 5, "measurements"),
+        (["a", "b", "a|b", "a"], "several labels on a row, such as 'a|b'"),
+        (["['a', 'b']", "['c']"], "several labels"),
+        (["a", "A", "a"], "only one class, 'a'"),
+        (["", ""], "no labels"),
+    ],
+    ids=lambda value: str(value[:20])[:20],
+)
+def test_what_is_not_classes_is_refused(load, labels, message):
+    with pytest.raises(InputError, match=message):
+        load(pl.DataFrame({"label": labels}).with_columns(text=pl.lit("a b")))
+
+
+def test_a_test_set_that_shares_no_class_is_refused(load):
+    with pytest.raises(InputError, match="'0', '1' labels, and none of the classes 'no', 'yes'"):
+        load((["a", "b"], ["no", "yes"]), test=(["a", "b"], [0, 1]))
