@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from evalkit.core.errors import InputError, suggestion
 from evalkit.core.options import ReadOptions
 
 # Within a role, a name of an earlier rank wins; two names of one rank are ambiguous.
@@ -24,10 +25,27 @@ def key(name: str) -> str:
     return "_".join(name.casefold().replace("-", " ").replace("_", " ").split())
 
 
-def match(name: str, columns: Sequence[str]) -> str | None:
-    if name in columns:
+def match_name(name: str, names: Sequence[str]) -> str | None:
+    """Find a name exactly, or else ignoring case, padding and word separators."""
+    if name in names:
         return name
-    return next((column for column in columns if key(column) == key(name)), None)
+    return next((each for each in names if key(each) == key(name)), None)
+
+
+def find_column(name: str, columns: Sequence[str]) -> str | None:
+    """Find the column that a user means. In a file without a header, `2` means `column_2`."""
+    return match_name(name, columns) or match_name(f"column_{name}", columns)
+
+
+def require_column(
+    name: str, columns: Sequence[str], source: str, *, option: str = "", has_header: bool = True
+) -> str:
+    """Find a column as `find_column` does, or raise an error that names `source` and `option`."""
+    if found := find_column(name, columns):
+        return found
+    hint = suggestion(name, columns) if has_header else "It has no header: add --columns."
+    purpose = f" for {option}" if option else ""
+    raise InputError(f"{source} has no column {name!r}{purpose}. {hint}")
 
 
 def conventional(ranks: Iterable[set[str]], columns: Sequence[str]) -> list[str]:

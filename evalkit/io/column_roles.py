@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from evalkit.core.errors import InputError, UsageError, suggestion
+from evalkit.core.errors import InputError, UsageError
 from evalkit.core.options import ReadOptions
 from evalkit.io import column_names, column_types
+from evalkit.io.column_names import require_column
+from evalkit.io.column_types import quote_cell
 from evalkit.io.python_objects import trimmed
 from evalkit.plugin.readers import Table
 
@@ -27,37 +29,32 @@ class Roles:
 
 
 def find_roles(table: Table, reading: ReadOptions) -> Roles:
-    options = ("label", "text", "id", "group")
-    label, text, row_id, group = (_chosen(table, getattr(reading, o), o) for o in options)
-    ignored = {_chosen(table, name, "ignore") for name in reading.ignore}
+    def resolve(name: object, option: str = "") -> str | None:
+        if not isinstance(name, str):
+            return None
+        return require_column(name, columns, table.name, option=option, has_header=table.named)
+
+    columns, roles = table.frame.columns, ("label", "text", "id", "group")
+    label, text, row_id, group = (resolve(getattr(reading, role), f"--{role}") for role in roles)
+    # The error names no option, because the columns of --by and of splitters are among these.
+    ignored = {resolve(name) for name in reading.ignore}
     if label and label in {text, row_id, group, *ignored}:
         raise UsageError(f"The column {label!r} is the label, so it cannot have another role.")
     taken = {label, text, row_id, group, *ignored}
-    free = [name for name in table.frame.columns if name not in taken]
+    free = [name for name in columns if name not in taken]
     ids = [name for name in free if name != table.label and _is_id(table, name)]
     free = [name for name in free if name not in ids]
     label = label or _find_label(table, free, text)
     free = [name for name in free if name != label]
     if table.matrix is None:
-        # Words may be their own ids.
-        own = [row_id] if row_id and row_id in (table.text, column_names.TEXTS[0]) else []
-        text = text or _find_text(table, free + own)
+        # A column of words may serve as both the ids and the text.
+        text = text or _find_text(
+            table, [*free, row_id] if row_id and row_id == table.text else free
+        )
     if row_id is None and reading.id is None:
         unique = (name for name in ids if table.frame[name].head(10_000).is_unique().all())
-        row_id = column_names.match("id", ids) or next(unique, None)
+        row_id = column_names.match_name("id", ids) or next(unique, None)
     return Roles(label, text, row_id, group, tuple(name for name in free if name != text))
-
-
-def _chosen(table: Table, name: object, option: str) -> str | None:
-    if not isinstance(name, str):
-        return None
-    columns = table.frame.columns
-    if found := column_names.match(name, columns) or column_names.match(f"column_{name}", columns):
-        return found
-    hint = suggestion(name, columns) if table.named else "It has no header: add --columns."
-    # Columns that --by or a splitter names come here too, as ignored ones.
-    purpose = "" if option == "ignore" else f" for --{option}"
-    raise InputError(f"{table.name} has no column {name!r}{purpose}. {hint}")
 
 
 def _is_id(table: Table, name: str) -> bool:
@@ -71,9 +68,8 @@ def _is_id(table: Table, name: str) -> bool:
     if index:
         return column.n_unique() == len(column)
     counts = trimmed(column.head(1000)).cast(pl.Int64, strict=False)
-    return (
-        len(counts) >= 20 and counts[0] in (0, 1) and (counts.diff() == 1).sum() == len(counts) - 1
-    )
+    consecutive = (counts.diff() == 1).sum() == len(counts) - 1
+    return len(counts) >= 20 and counts[0] in (0, 1) and consecutive
 
 
 def _find_label(table: Table, free: list[str], text: str | None) -> str:
@@ -84,11 +80,10 @@ def _find_label(table: Table, free: list[str], text: str | None) -> str:
         found = free
     if not found and len(free) == 2 and table.matrix is None:
         samples = {name: column_types.sample(table.frame[name]) for name in free}
-        fewer, more = sorted(
-            free, key=lambda n: (len(set(samples[n])), column_types.words(samples[n]))
-        )
-        if column_types.is_varied(samples[more]) or column_types.words(samples[more]) >= 3:
-            found = [fewer] if column_types.words(samples[fewer]) < PROSE_WORDS else []
+        words = {name: column_types.words(samples[name]) for name in free}
+        fewer, more = sorted(free, key=lambda name: (len(set(samples[name])), words[name]))
+        if column_types.is_varied(samples[more]) or words[more] >= 3:
+            found = [fewer] if words[fewer] < PROSE_WORDS else []
     if len(found) == 1:
         return found[0]
     if table.matrix is not None or table.name == "X":
@@ -111,13 +106,13 @@ def _find_text(table: Table, free: list[str]) -> str | None:
     # A column of remarks that most rows leave empty does not make a table text.
     filled = [name for name in strings if table.frame[name].count() > len(table) / 2]
     samples = {name: column_types.sample(table.frame[name]) for name in filled}
+    words = {name: column_types.words(samples[name]) for name in filled}
     varied = [name for name in filled if column_types.is_varied(samples[name])]
-    prose = [name for name in varied if column_types.words(samples[name]) >= PROSE_WORDS]
+    prose = [name for name in varied if words[name] >= PROSE_WORDS]
     named = column_names.conventional(column_names.TEXTS, filled)
     if len(free) == 1:
-        wordy = [name for name in filled if column_types.words(samples[name]) >= 3]
-        prose = varied or wordy
-    found = [n for n in named if n in varied or column_types.words(samples[n]) >= 2] or prose
+        prose = varied or [name for name in filled if words[name] >= 3]
+    found = [name for name in named if name in varied or words[name] >= 2] or prose
     if len(found) > 1:
         raise _ambiguous(table, "text", found, "--text COL")
     return found[0] if found else None
@@ -129,8 +124,7 @@ def _has_letters(column: pl.Series) -> bool:
 
 
 def _example(column: pl.Series) -> str:
-    value = next(iter(column_types.sample(column.head(100))), "")
-    return repr(value if len(value) <= 50 else value[:49] + "…")
+    return quote_cell(next(iter(column_types.sample(column.head(100))), ""), 50)
 
 
 def _ambiguous(table: Table, role: str, columns: Sequence[str], fix: str) -> InputError:
@@ -140,3 +134,8 @@ def _ambiguous(table: Table, role: str, columns: Sequence[str], fix: str) -> Inp
         lines.insert(20, f"  ({len(columns) - len(shown):,} more)")
     question = f"{table.name}: which column is the {role}? Add {fix}."
     return InputError("\n".join([question, *lines]))
+
+
+def check_groups(groups: pl.Series, place: column_types.Place) -> None:
+    if (row := groups.index_of("")) is not None:
+        raise InputError(f"{place(row)}: the row has no group. Give every row one.")

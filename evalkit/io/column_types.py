@@ -74,10 +74,11 @@ def typed(frame: pl.DataFrame, missing: Sequence[str], place: Place, training: i
     for cells in _without(text.select(pl.all().str.strip_chars()), markers):
         own, guess = cells[:training], cells.name not in declared
         values = own.unique(maintain_order=True).drop_nulls()
-        if guess and (numbers := _numbers(own, values, notations, place)) is not None:
-            columns[cells.name] = (
-                numbers if len(own) == len(cells) else _all(cells, notations, place)
-            )
+        numbers = _infer_numbers(own, values, notations, place) if guess else None
+        if numbers is not None and len(own) < len(cells):
+            numbers = _parse_numbers(cells, notations, place)
+        if numbers is not None:
+            columns[cells.name] = numbers
         elif guess and len(values) > max(20, own.count() / 2) and words(sample(values)) >= 3:
             columns[cells.name] = cells
         elif not guess or len(values) <= max(20, 0.9 * own.count()):
@@ -119,48 +120,43 @@ def _plain_numbers(frame: pl.DataFrame, notation: Notation) -> list[pl.Series]:
     return [new for old, new in zip(some, numbers, strict=True) if new.count() == old.count()]
 
 
-def _numbers(
+def _infer_numbers(
     cells: pl.Series, values: pl.Series, notations: Sequence[Notation], place: Place
 ) -> pl.Series | None:
-    """The column as numbers; None if it holds something else; an error if it is nearly numbers."""
+    """Parse a column if it is numeric, or return None. A nearly numeric column is an error."""
     some = [value for value in values[:100].to_list() if value.casefold() not in NO_NUMBER]
     if sum(bool(NUMBER.fullmatch(value)) for value in some) <= len(some) / 2:
         return None
-    numbers, attempts = _parsed(cells, notations)
-    if numbers is None:
-        fewest = min(attempts, key=len)
-        measured = len(values) - len(fewest) > min(10, max(3, cells.count() / 2))
-        few = len(fewest) <= max(1, len(values) / 20)
-        two_notations = not attempts[0].is_in(attempts[1].implode()).any()
-        if measured and (few or two_notations):
-            raise _stray(cells, fewest[0], place)
-    return numbers
+    return _parse_numbers(cells, notations, place, distinct=len(values))
 
 
-def _all(cells: pl.Series, notations: Sequence[Notation], place: Place) -> pl.Series:
-    """A column that is known to hold numbers."""
-    numbers, attempts = _parsed(cells, notations)
-    if numbers is None:
-        raise _stray(cells, min(attempts, key=len)[0], place)
-    return numbers
+def _parse_numbers(
+    cells: pl.Series, notations: Sequence[Notation], place: Place, distinct: int | None = None
+) -> pl.Series | None:
+    """Parse a column in the first notation that reads every cell, or raise an error.
 
-
-def _parsed(
-    cells: pl.Series, notations: Sequence[Notation]
-) -> tuple[pl.Series | None, list[pl.Series]]:
-    """The numbers in the first notation that reads all cells; else what each leaves unread."""
-    attempts = []
+    Given the number of `distinct` values, return None instead if the column looks categorical.
+    """
+    unparsed = []
     for notation in notations:
         numbers = notation.parse(cells)
-        strays = cells.filter(numbers.is_null()).drop_nulls().unique(maintain_order=True)
-        attempts.append(strays.filter(~strays.str.to_lowercase().is_in(NO_NUMBER)))
-        if attempts[-1].is_empty():
-            return numbers, attempts
-    return None, attempts
-
-
-def _stray(cells: pl.Series, value: str, place: Place) -> InputError:
-    return InputError(
-        f"{place(cells.index_of(value) or 0)}: {cells.name!r} holds numbers, but here {value!r}."
-        " Mend it, add it to --missing, or leave the column out with --ignore."
+        rest = cells.filter(numbers.is_null()).drop_nulls().unique(maintain_order=True)
+        unparsed.append(rest.filter(~rest.str.to_lowercase().is_in(NO_NUMBER)))
+        if unparsed[-1].is_empty():
+            return numbers
+    invalid = min(unparsed, key=len)
+    if distinct is not None:
+        continuous = distinct - len(invalid) > min(10, max(3, cells.count() / 2))
+        few = len(invalid) <= max(1, distinct / 20)
+        two_notations = not unparsed[0].is_in(unparsed[1].implode()).any()
+        if not (continuous and (few or two_notations)):
+            return None
+    raise InputError(
+        f"{place(cells.index_of(invalid[0]) or 0)}: {cells.name!r} holds numbers, but here"
+        f" {invalid[0]!r}. Fix it, add it to --missing, or leave the column out with --ignore."
     )
+
+
+def quote_cell(value: str, width: int) -> str:
+    """Quote a value for a message, truncated to `width` characters."""
+    return repr(value if len(value) <= width else value[: width - 1] + "…")

@@ -63,11 +63,8 @@ def members(data: bytes) -> dict[str, int]:
     if not data.startswith(b"PK\3\4"):
         return {}
     files = (each for each in zipfile.ZipFile(io.BytesIO(data)).infolist() if not each.is_dir())
-    return {
-        each.filename: each.file_size
-        for each in files
-        if not PurePath(each.filename).name.startswith(".")
-    }
+    visible = (each for each in files if not PurePath(each.filename).name.startswith("."))
+    return {each.filename: each.file_size for each in visible}
 
 
 def _unpack(data: bytes, name: str) -> tuple[bytes, str]:
@@ -78,7 +75,7 @@ def _unpack(data: bytes, name: str) -> tuple[bytes, str]:
                 pieces, size = [], 0
                 for piece in iter(partial(stream.read, limits.MIB), b""):
                     check_size(size := size + len(piece), name, packed=len(data))
-                    pieces += [piece] * (size <= UNCOUNTED_BYTES)
+                    pieces += [piece] if size <= UNCOUNTED_BYTES else []
                 if size <= UNCOUNTED_BYTES:
                     return b"".join(pieces), name
                 pieces.clear()

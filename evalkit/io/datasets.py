@@ -1,8 +1,9 @@
 """Joins the training rows, a test set and unlabelled rows into one `Dataset`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,11 @@ import polars as pl
 from evalkit.core.arrays import Codes, Matrix
 from evalkit.core.dataset import NO_CLASS, Dataset, Inputs, Source
 from evalkit.core.errors import InputError, UsageError, listing
-from evalkit.core.finding import Finding
 from evalkit.core.options import ReadOptions
-from evalkit.io import column_names, column_types, labels, python_objects, sources, test_sets
-from evalkit.io.column_roles import Roles, find_roles
-from evalkit.io.python_objects import take, trimmed
+from evalkit.io import column_types, labels, python_objects, sources, test_sets
+from evalkit.io.column_names import find_column
+from evalkit.io.column_roles import Roles, check_groups, find_roles
+from evalkit.io.python_objects import as_text, take, trimmed
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.readers import Table
 
@@ -25,9 +26,7 @@ def read_table(source: Any, reading: ReadOptions, registry: Registry) -> Table:
     table = _open(source, reading, registry)
     if table.matrix is not None:
         raise InputError(f"{table.name} holds a matrix, but a table with columns is needed here.")
-    return replace(
-        table, frame=pl.DataFrame([python_objects.as_text(column) for column in table.frame])
-    )
+    return replace(table, frame=pl.DataFrame([as_text(column) for column in table.frame]))
 
 
 def load_dataset(
@@ -38,19 +37,20 @@ def load_dataset(
     `test_start` is the first row that is not from `data`.
     """
     first = _open(data, reading, registry)
-    further = test is not None or unlabelled is not None
-    later_id = (
-        further
-        and isinstance(reading.id, str)
-        and not column_names.match(reading.id, first.frame.columns)
-    )
+    # The ids may be only in the test set, or in the rows to predict.
+    absent_id = isinstance(reading.id, str) and not find_column(reading.id, first.frame.columns)
+    later_id = absent_id and (test is not None or unlabelled is not None)
     roles = find_roles(first, replace(reading, id=None) if later_id else reading)
     parts = [first]
     if test is not None:
         parts.append(test_sets.conform(_open(test, reading, registry), first, roles, reading))
     settled = _settle_labels(parts, roles.label)
     codes = list(settled.codes)
-    findings = [*_left_out(parts, codes), *settled.findings]
+    findings = []
+    for part, each in zip(parts, codes, strict=True):
+        if len(empty := np.flatnonzero(each == NO_CLASS)):
+            findings.append(labels.report_unlabelled(len(empty), part.place(int(empty[0]))))
+    findings += settled.findings
     keep = np.concatenate(codes) != NO_CLASS
     if unlabelled is not None:
         source = sources.fetch(unlabelled, reading)
@@ -66,7 +66,8 @@ def load_dataset(
         inputs, findings = replace(inputs, table=table), findings + merged
     directives = dict(first.directives)
     if positive := directives.get("pos-label"):
-        directives["pos-label"] = settled.find(positive) or positive
+        [code] = labels.match_labels([positive], settled.classes)
+        directives["pos-label"] = positive if code == NO_CLASS else settled.classes[code]
     test_name = None if test is None else parts[1].name
     return Dataset(
         inputs,
@@ -77,7 +78,7 @@ def load_dataset(
         ids=_names(rows, _id_column(parts, roles, reading), reading.id, "id"),
         groups=_names(rows, roles.group, reading.group, "group"),
         columns=columns,
-        verbatim=python_objects.as_text(columns[roles.text]).fill_null("") if roles.text else None,
+        verbatim=as_text(columns[roles.text]).fill_null("") if roles.text else None,
         test_start=int(keep[: len(first)].sum()) if len(parts) > 1 else None,
         findings=tuple(findings),
     )
@@ -103,7 +104,6 @@ def _open(source: Any, reading: ReadOptions, registry: Registry) -> Table:
 
 
 def _settle_labels(parts: Sequence[Table], name: str) -> labels.Labels:
-    column = f"{parts[0].name}: the label column {name!r}"
     for part in parts:
         labels.check_count(part.frame[name], f"{part.name}: the label column {name!r}")
     settled = labels.reconcile([part.frame[name] for part in parts])
@@ -115,19 +115,8 @@ def _settle_labels(parts: Sequence[Table], name: str) -> labels.Labels:
                 f"{parts[1].name} has {listing(theirs) or 'no'} labels, and none of the classes"
                 f" {listing(ours)} of {parts[0].name}. Spell them alike in both."
             )
-    labels.check(settled, column)
+    labels.check(settled, f"{parts[0].name}: the label column {name!r}")
     return settled
-
-
-def _left_out(parts: Sequence[Table], codes: Sequence[Codes]) -> Iterable[Finding]:
-    for part, each in zip(parts, codes, strict=True):
-        if len(empty := np.flatnonzero(each == NO_CLASS)):
-            count = "1 row has no label and was" if len(empty) == 1 else None
-            yield Finding(
-                "rows_without_label",
-                f"{count or f'{len(empty):,} rows have no label and were'} left out"
-                f" ({'' if count else 'first: '}{part.place(int(empty[0]))}).",
-            )
 
 
 def _inputs(rows: KeptRows, columns: pl.DataFrame, roles: Roles, reading: ReadOptions) -> Inputs:
@@ -139,12 +128,10 @@ def _inputs(rows: KeptRows, columns: pl.DataFrame, roles: Roles, reading: ReadOp
     everywhere = set.intersection(*(set(part.frame.columns) for part in parts))
     shared = [name for name in roles.features if name in everywhere]
     training = int(rows.keep[: len(parts[0])].sum())
-    typed = (
-        column_types.typed(columns[shared], reading.missing, rows.place, training)
-        if shared
-        else None
-    )
-    table = typed if typed is not None and typed.width else None
+    table = None
+    if shared:
+        converted = column_types.typed(columns[shared], reading.missing, rows.place, training)
+        table = converted if converted.width else None
     text = trimmed(columns[roles.text]).fill_null("") if roles.text else None
     if text is not None and not text.str.len_bytes().max():
         raise InputError(
@@ -158,12 +145,10 @@ def _inputs(rows: KeptRows, columns: pl.DataFrame, roles: Roles, reading: ReadOp
             " columns are left out. If a column is the text, name it with --text."
         )
     if not python_objects.is_frame(parts[0].given) or roles.label not in parts[0].given.columns:
-        named = [
-            name for name in (*reading.ignore, reading.id, reading.group) if isinstance(name, str)
-        ]
-        own = parts[0].frame.drop(roles.label).columns
-        left_out = {column_names.match(name, own) for name in named}
-        kept = [name for name in own if name not in left_out] if named else None
+        named = [n for n in (*reading.ignore, reading.id, reading.group) if isinstance(n, str)]
+        features = parts[0].frame.drop(roles.label).columns
+        left_out = {find_column(name, features) for name in named}
+        kept = [name for name in features if name not in left_out] if named else None
         return Inputs(count, text, table, given=_given(rows, kept))
     given = _given(rows, table.columns) if text is None and table is not None else None
     return Inputs(count, text, table, given=given)
@@ -174,10 +159,8 @@ def _given(rows: KeptRows, columns: Sequence[str] | None = None) -> Any:
     if all(map(python_objects.is_frame, parts)) and (columns or len(parts) > 1):
         with suppress(KeyError):
             wanted = columns or list(map(str, parts[0].columns))
-            return take(
-                python_objects.stack([python_objects.select(part, wanted) for part in parts]),
-                rows.keep,
-            )
+            selected = [python_objects.select(part, wanted) for part in parts]
+            return take(python_objects.stack(selected), rows.keep)
         return None
     return None if columns else take(python_objects.stack(parts), rows.keep)
 
@@ -220,18 +203,17 @@ def _names(rows: KeptRows, column: str | None, option: Any, role: str) -> pl.Ser
         values, ends = python_objects.to_series(option, role), np.cumsum(sizes)
         if len(values) not in ends:
             raise UsageError(f"{role} has {len(values):,} values for {sizes[0]:,} rows.")
-        found = [
-            values[end - size : end] if end <= len(values) else None
-            for size, end in zip(sizes, ends, strict=True)
-        ]
+        spans = pairwise([0, *ends])
+        found = [values[start:end] if end <= len(values) else None for start, end in spans]
     pieces = []
     for part, each in zip(rows.parts, found, strict=True):
         prefix = f"{part.name}:" if role == "group" else ""
-        numbers = pl.int_range(len(part), eager=True) if each is None else None
-        pieces.append(trimmed(each) if numbers is None else prefix + numbers.cast(pl.String))
+        pieces.append(
+            prefix + trimmed(pl.int_range(len(part), eager=True)) if each is None else trimmed(each)
+        )
     named: pl.Series = take(pl.concat(pieces).fill_null("").alias(column or role), rows.keep)
-    if role == "group" and (row := named.index_of("")) is not None:
-        raise InputError(f"{rows.place(row)}: the row has no group. Give every row one.")
+    if role == "group":
+        check_groups(named, rows.place)
     return named
 
 
@@ -239,11 +221,8 @@ def _describe(table: Table, roles: Roles, inputs: Inputs) -> dict[str, tuple[str
     single = {"label": roles.label, "text": roles.text, "id": roles.id, "group": roles.group}
     found: dict[str, tuple[str, ...]] = {role: (name,) for role, name in single.items() if name}
     schema = {} if inputs.table is None else inputs.table.schema
-    for role, kind in {
-        "numeric": pl.Float64,
-        "categorical": pl.Enum,
-        "free text": pl.String,
-    }.items():
+    kinds = {"numeric": pl.Float64, "categorical": pl.Enum, "free text": pl.String}
+    for role, kind in kinds.items():
         found[role] = tuple(name for name in schema if schema[name] == kind)
     used = {name for some in found.values() for name in some}
     found["ignored"] = tuple(name for name in table.frame.columns if name not in used)

@@ -84,9 +84,8 @@ def tabulate(
         raise file.error(line, f"the header repeats {listing(twice)}. Rename or remove the copies.")
     # Every row may end in separators that the header lacks, or the other way round.
     spare = grid.usual > given and all(map(_is_empty, grid.cells[:, int(given) :]))
-    wrong = (grid.fields < len(header)) | (
-        grid.fields > min(grid.usual if spare else given, cells.width)
-    )
+    most = min(grid.usual if spare else given, cells.width)
+    wrong = (grid.fields < len(header)) | (grid.fields > most)
     _check_fields(file, grid, wrong, f"the header has {len(header)}")
     return Table(_name(file, grid, header, reading), lines=grid.lines)
 
@@ -101,12 +100,8 @@ def _check_fields(file: File, grid: Grid, wrong: Mask, wanted: str) -> None:
             " around any that holds the separator or a line break.",
         )
     first = grid.cells[:, 0]
-    if (
-        grid.cells.width > 2
-        and len(first)
-        and TOTAL.fullmatch(first[-1] or "")
-        and (first == first[-1]).sum() == 1
-    ):
+    last = (first[-1] or "") if len(first) else ""
+    if grid.cells.width > 2 and TOTAL.fullmatch(last) and (first == last).sum() == 1:
         raise file.error(grid.lines[-1], "this row of totals is not an example. Remove it.")
 
 
@@ -153,14 +148,10 @@ def _is_header(
     row: Row, above: list[Row], below: list[Row], expected: set[str], unlikely: bool
 ) -> bool:
     """A name differs from the values under it; a value is one more of their kind."""
+    if not any(row) or not below:
+        return any(row) and not unlikely
     others = [other for other in above + below if other != row]
-    if not any(row):
-        return False
-    if not below:
-        return not unlikely
-    recurs = [
-        bool(cell) and any(other[i] == cell for other in others) for i, cell in enumerate(row)
-    ]
+    recurs = [cell != "" and any(each[i] == cell for each in others) for i, cell in enumerate(row)]
     known = [column_names.key(cell) in expected and not recurs[i] for i, cell in enumerate(row)]
     if sum(known) > (any(recurs) and len(row) <= 2):
         return True

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -15,11 +15,13 @@ from numpy.typing import NDArray
 from evalkit.core import limits
 from evalkit.core.arrays import Codes
 from evalkit.core.dataset import NO_CLASS
-from evalkit.core.errors import InputError, LimitError, listing
+from evalkit.core.errors import InputError, LimitError, UsageError, listing, suggestion
 from evalkit.core.finding import Finding
 from evalkit.io.python_objects import as_text
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
+_BOOLEANS = {"false": "0", "true": "1"}
+_POSITIVE_NAMES = ("1", "true", "yes", "pos", "positive")
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,6 @@ class Labels:
     codes: tuple[Codes, ...]
     """For each column, each row's position in `classes`; `NO_CLASS` where it is empty."""
     findings: tuple[Finding, ...]
-
-    def find(self, spelling: str) -> str | None:
-        """The class that a name typed elsewhere stands for, if it is just one."""
-        for same in (str.strip, _twin, _number):
-            found = [name for name in self.classes if same(name) == same(spelling)]
-            if len(found) == 1:
-                return found[0]
-        return None
 
 
 def reconcile(columns: Sequence[pl.Series]) -> Labels:
@@ -69,6 +63,49 @@ def reconcile(columns: Sequence[pl.Series]) -> Labels:
     code = {name: position[first] for name, first in meaning.items()} | {"": NO_CLASS}
     codes = [np.array([code[n] for n in names], np.int32)[index] for names, index in spelled]
     return Labels(classes, tuple(codes), tuple(_findings(merged, apart)))
+
+
+def match_labels(spellings: Sequence[str], classes: Sequence[str]) -> Codes:
+    """Return the class code of each spelling, as `encode_labels` reads it, or `NO_CLASS`."""
+    # In Python True equals 1, and thresholding a probability gives booleans.
+    folded = {name.strip().casefold() for name in classes}
+    if folded == set(_BOOLEANS) or folded <= {"0", "1", "0.0", "1.0"}:
+        classes = [_BOOLEANS.get(name.strip().casefold(), name) for name in classes]
+        spellings = [_BOOLEANS.get(name.strip().casefold(), name) for name in spellings]
+    encoded = reconcile([pl.Series(each, dtype=pl.String) for each in (classes, spellings)])
+    original = np.full(len(encoded.classes) + 1, NO_CLASS, np.int32)
+    original[encoded.codes[0]] = np.arange(len(classes))
+    return original[encoded.codes[1]]
+
+
+def find_positive_class(
+    classes: Sequence[str], labels: Codes, asked: object, directives: Mapping[str, str]
+) -> int:
+    """Return the class that the user or the file names, or a conventional one, or the rarest."""
+    if (name := directives.get("pos-label") if asked is None else str(asked)) is not None:
+        # `match_labels` is case-sensitive for alphabets, even where only one class could be meant.
+        similar = [each for each in classes if each.casefold() == name.strip().casefold()]
+        if (code := match_labels(similar if len(similar) == 1 else [name], classes)[0]) == NO_CLASS:
+            hint = suggestion(name, classes)
+            raise UsageError(f"The positive class {name!r} is not a class. {hint}")
+        return int(code)
+    counts = np.bincount(labels, minlength=len(classes))
+    present = {int(code): _number(classes[code].casefold()) for code in np.flatnonzero(counts)}
+    for name in _POSITIVE_NAMES:
+        value = _number(name)
+        if found := [code for code in present if present[code] == value]:
+            return next((code for code in found if classes[code] == name), found[0])
+    # Ties go to the last class, so that of 0 and 4 the positive class is 4.
+    return min(reversed(present), key=lambda code: counts[code])
+
+
+def report_unlabelled(count: int, first_place: str) -> Finding:
+    if count == 1:
+        return Finding(
+            "rows_without_label", f"1 row has no label and was left out ({first_place})."
+        )
+    message = f"{count:,} rows have no label and were left out (first: {first_place})."
+    return Finding("rows_without_label", message)
 
 
 def check(labels: Labels, column: str, *, learned: bool = True) -> None:
@@ -169,7 +206,7 @@ def merge_categories(table: pl.DataFrame) -> tuple[pl.DataFrame, list[Finding]]:
                 cells = as_text(table[name]).replace({v: g[0] for g in twins for v in g[1:]})
                 table = table.with_columns(cells.cast(pl.Enum(cells.drop_nulls().unique().sort())))
                 phrases += [f"{listing(g[1:])} as {g[0]!r} in {name!r}" for g in twins]
-    message = f"Nearly equal categories were merged, reading {_some(phrases)}."
+    message = f"Nearly equal categories were merged, reading {join_phrases(phrases)}."
     return table, [Finding("categories_merged", message)] if phrases else []
 
 
@@ -180,19 +217,18 @@ def _grouped(names: Iterable[str], same: Callable[[str], Hashable]) -> list[list
     return list(groups.values())
 
 
-def _some(phrases: list[str]) -> str:
-    return "; ".join(phrases[:3]) + (f"; and {len(phrases) - 3} more" if phrases[3:] else "")
+def join_phrases(phrases: list[str]) -> str:
+    return "; ".join(phrases[:3]) + (f"; and {len(phrases) - 3:,} more" if phrases[3:] else "")
 
 
 def _findings(merged: list[list[str]], apart: list[list[str]]) -> Iterable[Finding]:
     if merged:
         phrases = [f"{listing(group[1:])} as {group[0]!r}" for group in merged]
-        yield Finding(
-            "labels_merged", f"Nearly equal labels were merged, reading {_some(phrases)}."
-        )
+        message = f"Nearly equal labels were merged, reading {join_phrases(phrases)}."
+        yield Finding("labels_merged", message)
     if apart:
         yield Finding(
             "labels_kept_apart",
             "Labels that are equal as numbers but spelled differently in one file are separate"
-            f" classes: {_some([listing(group) for group in apart])}.",
+            f" classes: {join_phrases([listing(group) for group in apart])}.",
         )

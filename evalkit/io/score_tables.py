@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -49,10 +49,8 @@ class Scoreboard:
             raise InputError(f"{table.name} has no header. Add a line that names the systems.")
         table, named = _of_metric(table, metric)
         columns = table.frame.columns
-        data_set, system = (
-            next(iter(column_names.conventional(ranks, columns)), None)
-            for ranks in (_DATA_SETS, _SYSTEMS)
-        )
+        data_set = next(iter(column_names.conventional(_DATA_SETS, columns)), None)
+        system = next(iter(column_names.conventional(_SYSTEMS, columns)), None)
         trials = [each for each in columns if column_names.key(each) in _TRIALS]
         rest = [each for each in columns if each not in (data_set, system, *trials)]
         numbers = _numbers(table, rest)
@@ -81,10 +79,11 @@ class Scoreboard:
         else:
             # Each line is a data set and each column a system, or the other way round.
             key = system or data_set or next(iter([*words, *index]), None)
-            lines = _names(table, key) if key else _numbered(table, name)
-            parts = [
-                (lines, pl.Series([n] * len(table)), v) for n, v in numbers.items() if n != key
-            ]
+            count = len(table)
+            lines = (
+                _names(table, key) if key else pl.Series(f"{name} {i + 1}" for i in range(count))
+            )
+            parts = [(lines, pl.Series([n] * count), v) for n, v in numbers.items() if n != key]
             parts = [(b, a, values) for a, b, values in parts] if system else parts
             words = [each for each in words if each != key]
         cells = pl.concat(pl.DataFrame(dict(zip(_SCHEMA, part, strict=True))) for part in parts)
@@ -115,30 +114,28 @@ def grid(boards: Sequence[Scoreboard]) -> tuple[Floats, list[str], list[str]]:
     keys = cells.select("data_set", "system")
     if len(twice := keys.filter(keys.is_duplicated()).unique(maintain_order=True)):
         data_set, system = twice.row(0)
+        more = f", and {len(twice) - 1:,} more pairs do too" if len(twice) > 1 else ""
         raise InputError(
-            f"{system!r} has more than one score on {data_set!r}"
-            + f", and {len(twice) - 1:,} more pairs do too" * (len(twice) > 1)
-            + ". Keep one of each, or add a column called fold, seed or run to average over."
+            f"{system!r} has more than one score on {data_set!r}{more}."
+            " Keep one of each, or add a column called fold, seed or run to average over."
         )
     data_sets, systems = (column.unique(maintain_order=True) for column in keys)
-    at: Any = tuple(
-        column.cast(pl.Enum(order)).to_physical().to_numpy()
-        for column, order in zip(keys, (data_sets, systems), strict=True)
-    )
+    rows = cells["data_set"].cast(pl.Enum(data_sets)).to_physical().to_numpy()
+    columns = cells["system"].cast(pl.Enum(systems)).to_physical().to_numpy()
     scores = np.full((len(data_sets), len(systems)), np.nan)
-    scores[at] = cells["score"].to_numpy()
+    scores[rows, columns] = cells["score"].to_numpy()
     return scores, data_sets.to_list(), systems.to_list()
 
 
 def _of_metric(table: Table, metric: str | None) -> tuple[Table, str | None]:
     """A long table may hold several metrics, named in a column."""
-    if (column := column_names.match("metric", table.frame.columns)) is None:
+    if (column := column_names.match_name("metric", table.frame.columns)) is None:
         return table, None
     held = _names(table, column)
     known = held.unique(maintain_order=True).to_list()
     if metric is None and len(known) > 1:
         raise UsageError(f"{table.name} holds {listing(known)}. Pick one with --metric.")
-    if (found := column_names.match(metric or known[0], known)) is None:
+    if (found := column_names.match_name(metric or known[0], known)) is None:
         raise UsageError(f"{table.name} has no {metric!r}. {suggestion(metric or '', known)}")
     keep = (held == found).to_numpy()
     lines = None if table.lines is None else table.lines[keep]
@@ -147,7 +144,7 @@ def _of_metric(table: Table, metric: str | None) -> tuple[Table, str | None]:
 
 def _measure(columns: Sequence[str], metric: str | None) -> str | None:
     """The one column of scores that a long table would have."""
-    asked = column_names.match(metric, columns) if metric else None
+    asked = column_names.find_column(metric, columns) if metric else None
     found = column_names.conventional(_SCORES, columns) or columns
     return asked or (found[0] if len(found) == 1 else None)
 
@@ -183,15 +180,6 @@ def _names(table: Table, column: str) -> pl.Series:
     return values
 
 
-def _numbered(table: Table, name: str) -> pl.Series:
-    return f"{name} " + pl.int_range(1, len(table) + 1, eager=True).cast(pl.String)
-
-
 def _is_index(column: str) -> bool:
-    return column_names.is_id(column) or column_names.key(column) in (
-        column_names.unnamed(0),
-        "index",
-        "#",
-        "no",
-        "no.",
-    )
+    index_names = (column_names.unnamed(0), "index", "#", "no", "no.")
+    return column_names.is_id(column) or (column_names.key(column) in index_names)

@@ -54,7 +54,7 @@ def read(source: Table | File, reading: ReadOptions, registry: Registry) -> Tabl
         raise InputError(f"{table.name} {found}. Check that it is the data you meant.")
     # Polars takes `*` and `^...$` for patterns. Names match whatever their padding.
     if patterns := [name for name in table.frame.columns if re.fullmatch(r"\*|\^.*\$", name)]:
-        columns = [c.alias(c.name + " " * (c.name in patterns)) for c in table.frame.get_columns()]
+        columns = [c.alias(f"{c.name} ") if c.name in patterns else c for c in table.frame]
         table = replace(table, frame=pl.DataFrame(columns))
     for column in table.frame.select(pl.col(pl.String)):
         if column.estimated_size() > limits.ROW_BYTES:

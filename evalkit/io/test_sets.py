@@ -9,6 +9,7 @@ import polars as pl
 from evalkit.core.errors import InputError, UsageError, listing
 from evalkit.core.options import ReadOptions
 from evalkit.io import column_names, sources
+from evalkit.io.column_names import match_name
 from evalkit.io.column_roles import Roles
 from evalkit.io.python_objects import as_text, trimmed
 from evalkit.pipeline.registry import Registry
@@ -22,9 +23,7 @@ def with_names(table: Table, columns: Sequence[str]) -> Table:
     found = table.frame.columns
     if not columns or table.matrix is not None or table.text:
         return table
-    if table.named and (
-        len(found) != len(columns) or all(column_names.match(c, found) for c in columns)
-    ):
+    if table.named and (len(found) != len(columns) or all(match_name(c, found) for c in columns)):
         return table
     if len(set(columns)) < len(columns):
         raise UsageError(f"--columns has a name twice: {listing(columns, 20)}.")
@@ -44,32 +43,27 @@ def conform(
     if table.matrix is not None and first.matrix is None and roles.text is None:
         table = _as_columns(table, roles)
     if (table.matrix is None) != (first.matrix is None):
-        raise InputError(
-            f"Of {first.name} and {table.name}, only one is a matrix. Make them alike."
-        )
+        raise InputError(f"Of {first.name} and {table.name}, only one is a matrix. Convert one.")
     if not table.named:
         order = first.frame.columns
         if not labelled and table.frame.width < len(order):
             order.remove(roles.label)
-        only_text = roles.text and not labelled and table.frame.width == 1
+        only_text = not labelled and table.frame.width == 1
         table = with_names(table, [roles.text] if only_text and roles.text else order)
     own = table.frame.columns
     exact = set(own)
-    theirs = {
-        name: name if name in exact else column_names.match(name, own)
-        for name in first.frame.columns
-    }
+    theirs = {n: n if n in exact else match_name(n, own) for n in first.frame.columns}
     spare = sorted(exact - set(theirs.values()))
     for name, declared, ranks, chosen in (
         (roles.label, table.label, column_names.LABELS, reading.label),
         (roles.text, table.text, column_names.TEXTS, reading.text),
     ):
         if name and not theirs[name]:
-            theirs[name] = declared or (
-                None if chosen else next(iter(column_names.conventional(ranks, spare)), None)
-            )
+            candidates = [] if chosen else column_names.conventional(ranks, spare)
+            theirs[name] = declared or next(iter(candidates), None)
     needed = [roles.text] if roles.text else list(roles.features)
-    if absent := [name for name in [roles.label] * labelled + needed if not theirs[name]]:
+    needed = [roles.label, *needed] if labelled else needed
+    if absent := [name for name in needed if not theirs[name]]:
         raise InputError(
             f"{table.name} lacks {listing(absent)}, which {first.name} has; its columns are"
             f" {listing(own, 20)}. Name them alike, or leave features out with --ignore."
@@ -90,8 +84,8 @@ def _own_id(
     if roles.id and theirs[roles.id]:
         return None
     if isinstance(reading.id, str):
-        return column_names.match(reading.id, spare)
-    found = column_names.match("id", spare) or next(filter(column_names.is_id, spare), None)
+        return column_names.find_column(reading.id, spare)
+    found = column_names.match_name("id", spare) or next(filter(column_names.is_id, spare), None)
     return found if reading.id is None else None
 
 
@@ -112,27 +106,22 @@ def unlabelled(
     source: Table | File, first: Table, roles: Roles, reading: ReadOptions, registry: Registry
 ) -> Table:
     """Rows to predict. For text data, a file that is not plainly a table has a text per line."""
-    tabular = isinstance(source, Table) or source.suffix not in ("", ".txt", ".text")
-    if isinstance(source, Table) or tabular or roles.text is None:
+    if isinstance(source, Table) or source.suffix not in ("", ".txt", ".text") or not roles.text:
         table = sources.read(source, reading, registry)
         return conform(table, first, roles, reading, labelled=False)
     with suppress(InputError):
         table = sources.read(source, reading, registry)
         if _is_table(table, first, roles):
             return conform(table, first, roles, reading, labelled=False)
-    lines = source.lines()
-    table = Table(
-        lines.select(text="line"), text="text", lines=lines["number"].to_numpy(), name=source.name
-    )
+    numbers, texts = source.lines()
+    table = Table(texts.to_frame("text"), text="text", lines=numbers.to_numpy(), name=source.name)
     return conform(sources.read(table, reading, registry), first, roles, reading, labelled=False)
 
 
 def _is_table(table: Table, first: Table, roles: Roles) -> bool:
     """By its header, or by known labels or one placeholder where the training file has labels."""
-    if table.named or table.frame.width != first.frame.width:
-        headed = table.named and column_names.match(roles.text or "", table.frame.columns)
-        if not table.text:
-            return bool(headed)
+    if not table.text and (table.named or table.frame.width != first.frame.width):
+        return bool(table.named and match_name(roles.text or "", table.frame.columns))
     at = table.label or table.frame.columns[first.frame.columns.index(roles.label)]
     found = trimmed(table.frame[at]).fill_null("")
     known = found.is_in(trimmed(first.frame[roles.label]).unique().implode())

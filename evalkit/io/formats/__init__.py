@@ -14,18 +14,5 @@ from evalkit.plugin.hookspecs import hookimpl
 @hookimpl
 def evalkit_readers() -> Iterable[type]:
     """The first to claim a file reads it, so the surest signs come first."""
-    return [
-        Parquet,
-        Excel,
-        Npz,
-        Idx,
-        Csv,
-        Tsv,
-        Json,
-        Arff,
-        FastText,
-        Libsvm,
-        Hashtag,
-        Spaces,
-        Lines,
-    ]
+    binary = [Parquet, Excel, Npz, Idx]
+    return [*binary, Csv, Tsv, Json, Arff, FastText, Libsvm, Hashtag, Spaces, Lines]

@@ -39,10 +39,8 @@ class Excel(Reader):
 
     def claims(self, file: File) -> bool:
         # Many programs export delimited text under the name of a workbook.
-        members = compression.members(file.data)
-        return file.data.startswith(b"\xd0\xcf\x11\xe0") or bool(
-            compression.WORKBOOK & set(members)
-        )
+        zipped = not compression.WORKBOOK.isdisjoint(compression.members(file.data))
+        return zipped or file.data.startswith(b"\xd0\xcf\x11\xe0")
 
     def read(self, file: File, reading: ReadOptions) -> Table:
         import fastexcel

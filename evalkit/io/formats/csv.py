@@ -55,13 +55,12 @@ def _find_separator(file: File, reading: ReadOptions) -> str | None:
         prose = sum(bool(re.match(r"[^,;]+ [^,;]+[,;] ", line)) for line in head) > len(head) / 2
         for rows in _cuts(head, separator):
             if widths := Counter(len(row) for row in rows if len(row) > 1):
-                headed = len(rows[0]) > 1 and any(
-                    column_names.key(cell) in expected for cell in rows[0]
+                headed = len(rows[0]) > 1 and not expected.isdisjoint(
+                    map(column_names.key, rows[0])
                 )
                 even = max(widths.values()) / len(rows)
-                if headed or (
-                    widths.total() > len(rows) / 2 if table else even > 0.8 and not prose
-                ):
+                regular = widths.total() > len(rows) / 2 if table else even > 0.8 and not prose
+                if headed or regular:
                     fits[separator] = max(fits.get(separator, 0), headed + even)
     return max(fits, key=fits.__getitem__, default=None)
 

@@ -92,9 +92,8 @@ def _by_index(file: File) -> pl.DataFrame:
     columns = _parse(file, file.utf8.decode(), 1)
     columns = columns[0] if isinstance(columns, list) else columns
     index = dict.fromkeys(key for cells in columns.values() for key in cells)
-    return _frame(
-        file, [{name: cells.get(key) for name, cells in columns.items()} for key in index]
-    )
+    records = [{name: cells.get(key) for name, cells in columns.items()} for key in index]
+    return _frame(file, records)
 
 
 def _in_order(frame: pl.DataFrame, source: str | bytes) -> pl.DataFrame:

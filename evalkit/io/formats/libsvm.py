@@ -25,9 +25,8 @@ class Libsvm(Reader):
     def claims(self, file: File) -> bool:
         rows = [line for line in file.head if ":" in line and not line.startswith("#")][:20]
         bare = sum(":" not in line and " " in line and line[0] != "#" for line in file.head[:20])
-        return super().claims(file) or sum(map(bool, map(ROW.fullmatch, rows))) > max(
-            len(rows) / 2, bare
-        )
+        valid = sum(bool(ROW.fullmatch(row)) for row in rows)
+        return super().claims(file) or valid > max(len(rows) / 2, bare)
 
     def read(self, file: File, reading: ReadOptions) -> Table:
         from scipy.sparse import csr_array

@@ -34,17 +34,11 @@ class Spaces(Reader):
         rows = [line.split() for line in file.head]
         if not rows or len(rows[0]) < 2:
             return False
-        known = sum(
-            column_names.key(word) in column_names.expected(reading) for word in rows[0][:100]
-        )
-        even = sum(len(row) == len(rows[0]) for row in rows) > 0.8 * len(rows)
-        columns = zip(*rows[1:], strict=False)
-        numbers = any(all(map(NUMBER.fullmatch, cells)) for cells in columns)
-        return (
-            len(reading.columns) > 1
-            or known > len(rows[0]) / 2
-            or (even and numbers and len(rows[0]) > 2)
-        )
+        expected, width = column_names.expected(reading), len(rows[0])
+        headed = sum(column_names.key(word) in expected for word in rows[0][:100]) > width / 2
+        even = sum(len(row) == width for row in rows) > 0.8 * len(rows)
+        numbers = any(all(map(NUMBER.fullmatch, cells)) for cells in zip(*rows[1:], strict=False))
+        return len(reading.columns) > 1 or headed or (even and numbers and width > 2)
 
     def read(self, file: File, reading: ReadOptions) -> Table:
         numbers, whole = file.lines(trim=False)

@@ -44,10 +44,7 @@ def class_of(column: str) -> str:
 
 def chosen(table: Table, name: object) -> str | None:
     """The column that an option names, if this file has it."""
-    if not isinstance(name, str):
-        return None
-    columns = table.frame.columns
-    return column_names.match(name, columns) or column_names.match(f"column_{name}", columns)
+    return column_names.find_column(name, table.frame.columns) if isinstance(name, str) else None
 
 
 def is_saved(table: Table) -> bool:
@@ -110,16 +107,14 @@ def _has_rivals(table: Table, answer: str, free: Sequence[str]) -> bool:
 
 def _common(table: Table, reading: ReadOptions) -> tuple[PredictionColumns, list[str]]:
     """The roles that both kinds of file have, and the columns that are left."""
-    label, text, row_id, group = (
-        chosen(table, name) for name in (reading.label, reading.text, reading.id, reading.group)
-    )
+    options = reading.label, reading.text, reading.id, reading.group
+    label, text, row_id, group = (chosen(table, name) for name in options)
     ignored = {chosen(table, name) for name in reading.ignore}
     free = [name for name in table.frame.columns if name not in {text, row_id, group, *ignored}]
     if is_saved(table):
-        own = {key: column_names.match(key, free) for key in ("row", "label", "id", "group")}
-        found = PredictionColumns(
-            own["label"], row_id or own["id"], text, group or own["group"], own["row"]
-        )
+        own = {key: column_names.match_name(key, free) for key in ("row", "label", "id", "group")}
+        row_id, group = row_id or own["id"], group or own["group"]
+        found = PredictionColumns(own["label"], row_id, text, group, own["row"])
         return found, [name for name in free if name not in own.values()]
 
     labels = [label] if label else [table.label] if table.label else []
@@ -130,9 +125,8 @@ def _common(table: Table, reading: ReadOptions) -> tuple[PredictionColumns, list
     if not text and table.text in free and column_types.sample(table.frame[table.text]):
         text = table.text
     for name in column_names.conventional(column_names.TEXTS, free):
-        if column_names.key(name) == "text" or column_types.is_varied(
-            column_types.sample(table.frame[name])
-        ):
+        values = column_types.sample(table.frame[name])
+        if column_names.key(name) == "text" or column_types.is_varied(values):
             text = text or name
     free = [name for name in free if name not in (text, table.text)]
     row_id = row_id or _find_id(table, free)
@@ -141,7 +135,7 @@ def _common(table: Table, reading: ReadOptions) -> tuple[PredictionColumns, list
 
 
 def _find_id(table: Table, free: Sequence[str]) -> str | None:
-    if name := column_names.match("id", free):
+    if name := column_names.match_name("id", free):
         return name
     if table.frame.width < 2 or not free:
         return None

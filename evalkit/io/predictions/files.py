@@ -17,6 +17,7 @@ from evalkit.io import labels, python_objects, sources, test_sets
 from evalkit.io.predictions import cells, columns
 from evalkit.io.predictions.columns import PredictionColumns
 from evalkit.io.predictions.row_keys import Ids
+from evalkit.io.python_objects import trimmed
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.readers import File, Table
 
@@ -55,9 +56,7 @@ class Opener:
     def truth(self, source: Any) -> Sheet:
         table = self._table(source, "the truth", "label")
         if table.matrix is not None and not table.label:
-            raise InputError(
-                f"{table.name} needs one label per row. For one-hot rows, pass argmax."
-            )
+            raise InputError(f"{table.name} needs one label per row. If one-hot, pass the argmax.")
         if columns.is_saved(table):
             table = _unguarded(table)
         return self._sheet(source, table, columns.of_truth(table, self.reading))
@@ -85,14 +84,10 @@ class Opener:
         table = sources.read(file, reading, self.registry)
         bare = not (table.named or reading.columns or reading.reader)
         # A label such as `5 stars` is not two columns.
-        if (
-            bare
-            and isinstance(file, File)
-            and table.frame.width > 1
-            and not re.search(r"[\t,;|]", file.head[0])
-            and all(cells.variety(column) < 1 for column in table.frame)
-        ):
-            table = sources.read(file, replace(reading, reader="lines"), self.registry)
+        if bare and isinstance(file, File) and table.frame.width > 1:
+            delimited = re.search(r"[\t,;|]", file.head[0])
+            if not delimited and all(cells.variety(column) < 1 for column in table.frame):
+                table = sources.read(file, replace(reading, reader="lines"), self.registry)
         return table if table.frame.width == 1 else test_sets.with_names(table, reading.columns)
 
     def _sheet(self, source: Any, table: Table, roles: PredictionColumns) -> Sheet:
@@ -105,9 +100,7 @@ class Opener:
         needed |= {columns.chosen(table, name) for name in self.kept}
         # Without ids, any other column may show that two files are in different orders.
         kept = [each for each in frame if each.name in needed or not (roles.id or roles.row)]
-        small = pl.DataFrame(
-            [each if each.name == roles.text else cells.compact(each) for each in kept]
-        )
+        small = pl.DataFrame([c if c.name == roles.text else cells.compact(c) for c in kept])
         ids = _ids(table, roles.id) if roles.id else None
         quoted = bool(roles.label) and _is_quoted(source, roles.label)
         table = replace(table, frame=small, matrix=None)
@@ -167,11 +160,8 @@ def _unguarded(table: Table) -> Table:
 def _ids(table: Table, column: str) -> Ids:
     ids = python_objects.as_text(table.frame[column])
     # Trimming copies every id, so the whole column is trimmed only if some part needs it.
-    if any(
-        (python_objects.trimmed(part[:, 0]) != part[:, 0]).any()
-        for part in ids.to_frame().iter_slices(2**18)
-    ):
-        ids = python_objects.trimmed(ids)
+    if any((trimmed(part) != part).any() for [part] in ids.to_frame().iter_slices(2**18)):
+        ids = trimmed(ids)
     if (empty := (ids == "").fill_null(True)).any():
         raise InputError(
             f"{table.place(empty.arg_max() or 0)}: the row has no id; {empty.sum():,} in all have "
@@ -184,7 +174,7 @@ def _ids(table: Table, column: str) -> Ids:
 
 
 def _counts(table: Table, role: str, column: str) -> NDArray[np.int32]:
-    text = python_objects.trimmed(table.frame[column])
+    text = trimmed(table.frame[column])
     values = cells.numbers(text)
     whole = ((values % 1 == 0) & values.is_between(0, 2**31 - 1)).fill_null(False)
     if whole.all():
@@ -200,8 +190,7 @@ def _is_quoted(source: Any, label: str | None) -> bool:
     if is_path(source):
         return False
     if python_objects.is_frame(source):
-        source = (
-            python_objects.from_frame(source.head(1)).frame if hasattr(source, "lazy") else source
-        )
+        if hasattr(source, "lazy"):
+            source = source.lazy().head(1).collect()
         source = source[label] if label in source.columns else ()
     return isinstance(next(iter(source), None), str)

@@ -30,18 +30,15 @@ def read_folds(predictions: Sequence[Joined]) -> tuple[Fold, ...]:
         cuts = np.flatnonzero(np.diff(own[order])) + 1
         if len(folds) + len(cuts) >= limits.SPLITS:
             raise LimitError(f"{lead.sheet.name} has more folds than the limit, {limits.SPLITS:,}.")
-        folds += [
-            Fold(test, order[:0], rows, repeat) for test in np.split(order, cuts) if len(test)
-        ]
+        tests = np.split(order, cuts)
+        folds += [Fold(test, order[:0], rows, repeat) for test in tests if len(test)]
     return tuple(folds)
 
 
 def _numbers(joined: Joined) -> Codes:
     """Repeats by rows: the fold that tested the row, or `ABSENT`."""
-    fold = joined.sheet.counts.get("fold")
-    return np.where(
-        joined.lines == ABSENT, ABSENT, np.int32(0) if fold is None else fold[joined.lines]
-    )
+    fold, lines = joined.sheet.counts.get("fold"), joined.lines
+    return np.where(lines == ABSENT, ABSENT, np.int32(0) if fold is None else fold[lines])
 
 
 def _same(a: Codes, b: Codes) -> bool:

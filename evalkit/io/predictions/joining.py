@@ -57,10 +57,8 @@ def join(truth: Sheet | None, predictions: Sequence[Sheet]) -> list[Joined]:
             for each in sheets
         ]
     elif len(named) > 1 or (named and named[0] is not truth):
-        noun, keys = (
-            "id",
-            [each.ids.keys if each.ids else _borrowed(each, named) for each in sheets],
-        )
+        noun = "id"
+        keys = [each.ids.keys if each.ids else _borrowed(each, named) for each in sheets]
     else:
         noun, sheets = "row", _of_one_length(sheets)
         keys = [Keys.by_position(len(sheets[0]))] * len(sheets)
@@ -112,13 +110,10 @@ class _Match:
         return joined
 
     def _refuse_repeats(self, sheet: Sheet, lines: NDArray[np.intp]) -> None:
-        column = (
-            f", or add --ignore {sheet.ids.name} to match rows by position" if sheet.ids else ""
-        )
-        raise InputError(
-            f"{sheet.name} has {self._some(sheet, lines, 'more than once')}. Keep one line for "
-            f"each{column * (self.noun == 'id')}."
-        )
+        fix = "Keep one line for each"
+        if sheet.ids and self.noun == "id":
+            fix += f", or add --ignore {sheet.ids.name} to match rows by position"
+        raise InputError(f"{sheet.name} has {self._some(sheet, lines, 'more than once')}. {fix}.")
 
     def _some(self, sheet: Sheet, lines: NDArray[np.intp], phrase: str) -> str:
         """`2 ids more than once ('a', 'b')`."""
@@ -128,8 +123,8 @@ class _Match:
             values = pl.Series(sheet.counts["row"][lines] if sheet.roles.row else lines)
         values = values.unique(maintain_order=True)
         count, shown = len(values), listing(values.head(_EXAMPLES))
-        shown += f" and {count - _EXAMPLES:,} more" * (count > _EXAMPLES)
-        return f"{count:,} {self.noun}{'s' * (count > 1)} {phrase} ({shown})"
+        shown += f" and {count - _EXAMPLES:,} more" if count > _EXAMPLES else ""
+        return f"{count:,} {self.noun}{'s' if count > 1 else ''} {phrase} ({shown})"
 
 
 def _repeats(sheet: Sheet) -> Codes | int:
@@ -206,13 +201,12 @@ def _check_order(one: Joined, others: Sequence[Joined]) -> None:
             pairs.append((one.sheet.ids.text(), other.sheet.ids.text()))
         for name, ours in described(one).items():
             if (same := columns.chosen(other.sheet.table, name)) and same in described(other):
-                pairs += [(ours, other.sheet[same])] * (cells.variety(ours) > 0.5)
+                pairs += [(ours, other.sheet[same])] if cells.variety(ours) > 0.5 else []
         for ours, theirs in pairs:
             a, b = trimmed(gather(ours, one.first)), trimmed(gather(theirs, other.first))
             named = one.sheet.ids and ours.name == one.sheet.ids.name
-            if (row := (a != b).index_of(True)) is not None and (
-                named or a.sort().equals(b.sort())
-            ):
+            row = (a != b).index_of(True)
+            if row is not None and (named or a.sort().equals(b.sort())):
                 fix = "Give both the same rows" if named else f"Join them with --id {ours.name}"
                 raise InputError(
                     f"The rows are in different orders: {ours.name} is {a[row]!r} in "

@@ -78,4 +78,4 @@ class Probabilities:
 
 
 def _others(rows: int) -> str:
-    return f" (1 of {rows:,} such rows)" * (rows > 1)
+    return f" (1 of {rows:,} such rows)" if rows > 1 else ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -56,7 +57,9 @@ class Submitted:
         settled = true_labels.settle(join(None if labels is None else sheets[0], sheets[-count:]))
         classes = all_classes(settled.classes, sheets[-count:])
         files = [each.name for each in sheets[: 1 if labels is not None else 3]]
-        name = ", ".join(files) + f" and {count - 3:,} more" * (labels is None and count > 3)
+        name = ", ".join(files) + (
+            f" and {count - 3:,} more" if labels is None and count > 3 else ""
+        )
         return cls(
             true_labels.rows(settled, classes, name, kept),
             read_folds(settled.joined[-count:]),
@@ -86,8 +89,8 @@ class Submitted:
 
         systems, ends = [], np.cumsum([len(fold.test) for fold in folds]).tolist()
         for name, (each, entry, said) in zip(system_names.distinct(choices), found, strict=True):
-            origin = each.sheet.name + f", column {entry.column}" * bool(entry.column)
-            tested = tuple(said[a:b] for a, b in zip([0, *ends], ends, strict=False))
+            origin = each.sheet.name + (f", column {entry.column}" if entry.column else "")
+            tested = tuple(said[start:end] for start, end in pairwise([0, *ends]))
             systems.append(System(name, origin, tested))
             findings += entry.answers.findings(name) if entry.answers else []
         floors = baselines(rows, folds, seed, scored=any(said.scores for *_, said in found))

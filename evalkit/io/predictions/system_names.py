@@ -34,12 +34,11 @@ def labelled(given: Any) -> list[Named]:
 
 def file_names(sources: Sequence[Named], noun: str) -> list[str]:
     """A file's stem, with as much of its folder and its suffix as tells it from the others."""
-    return distinct(
-        [
-            [name] if name else _spellings(source) if is_path(source) else [f"{noun} {at + 1}"]
-            for at, (name, source) in enumerate(sources)
-        ]
-    )
+    choices = [
+        [name] if name else _spellings(source) if is_path(source) else [f"{noun} {at + 1}"]
+        for at, (name, source) in enumerate(sources)
+    ]
+    return distinct(choices)
 
 
 def distinct(choices: Sequence[Sequence[str]]) -> list[str]:
@@ -61,10 +60,7 @@ def _is_source(value: object) -> bool:
 
 def _spellings(path: Any) -> list[str]:
     *folders, name = PurePath(os.path.abspath(path)).parts  # noqa: PTH100 (links keep their names)
-    stem = re.sub(
-        r"(?<=.)(\.[a-z][a-z0-9]{1,6})?(\.(gz|xz|bz2|zip))?$", "", name, count=1, flags=re.I
-    )
-    if os.path.isdir(path):  # noqa: PTH112
-        stem = name
+    suffix = r"(?i)(?<=.)(\.[a-z][a-z0-9]{1,6})?(\.(gz|xz|bz2|zip))?$"
+    stem = name if os.path.isdir(path) else re.sub(suffix, "", name, count=1)  # noqa: PTH112
     tails = [folders[at:] for at in range(len(folders), 0, -1)] or [[]]
     return ["/".join([*tail, last]) for last in (stem, name) for tail in tails]

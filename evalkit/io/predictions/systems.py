@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -12,10 +13,11 @@ from evalkit.core.errors import InputError, UsageError, listing
 from evalkit.core.finding import Finding
 from evalkit.core.run import Predictions
 from evalkit.io import labels
+from evalkit.io.labels import match_labels
 from evalkit.io.predictions import cells
 from evalkit.io.predictions.columns import class_of
 from evalkit.io.predictions.files import Sheet
-from evalkit.io.predictions.predicted_labels import PredictedLabels, match
+from evalkit.io.predictions.predicted_labels import PredictedLabels
 from evalkit.io.predictions.probabilities import SUM_TOLERANCE, Probabilities, python_order
 
 _CONFIDENCE = {"confidence", "conf", "certainty"}
@@ -43,8 +45,8 @@ def all_classes(true: Sequence[str], sheets: Sequence[Sheet]) -> tuple[str, ...]
     more = set()
     for sheet in sheets:
         if named := [class_of(column) for column in sheet.roles.probabilities]:
-            codes = match(named, true)
-            unknown = [name for name, code in zip(named, codes, strict=True) if code == NO_CLASS]
+            codes = match_labels(named, true)
+            unknown = list(compress(named, codes == NO_CLASS))
             if unknown and len(set(codes) - {NO_CLASS}) < len(true):
                 raise InputError(
                     f"{sheet.name} has probabilities for {listing(unknown)}, but the classes are "
@@ -75,7 +77,7 @@ class Finder:
             said = self._said(sheet, roles.answers[0], lines) if roles.answers else None
             return [SystemColumns(None, said, self._by_label(sheet, roles.probabilities))], []
         numeric = [name for name in roles.answers if cells.is_numeric(sheet[name])]
-        by_class = [n for n, c in zip(numeric, match(numeric, self.true), strict=True) if c >= 0]
+        by_class = list(compress(numeric, match_labels(numeric, self.true) != NO_CLASS))
         if len(by_class) == len(self.true) and not roles.row and _sum_to_one(sheet, by_class):
             return [SystemColumns(None, probabilities=self._by_label(sheet, by_class))], []
         if len(roles.answers) == 1 and not roles.row:
@@ -93,7 +95,7 @@ class Finder:
             )
         left = [name for name in roles.answers if name not in {each.column for each in entries}]
         message = f"In {sheet.name}, {listing(left)} did not hold classes, and so are not systems."
-        return entries, [Finding("columns_left_out", message)] * bool(left)
+        return entries, [Finding("columns_left_out", message)] if left else []
 
     def _wide(self, sheet: Sheet, lines: Codes) -> Iterator[SystemColumns]:
         """Its columns of classes, or if there are none, its columns of probabilities."""
@@ -102,21 +104,18 @@ class Finder:
             top = sheet[name].gather(lines[: cells.SAMPLE])
             share = PredictedLabels.of(top, self.classes).valid_share
             if not sheet.roles.row and self._holds_shares(top):
-                shares += [name] * (name.casefold() not in _CONFIDENCE)
+                shares += [] if name.casefold() in _CONFIDENCE else [name]
             # A count or a length is now and then equal to a class.
             elif share > (0.5 if cells.is_numeric(top) else 0):
                 found = True
-                yield SystemColumns(
-                    name, PredictedLabels.of(sheet[name].gather(lines), self.classes)
-                )
+                y_pred = PredictedLabels.of(sheet[name].gather(lines), self.classes)
+                yield SystemColumns(name, y_pred)
         if not found and len(self.classes) == 2 and not _sum_to_one(sheet, shares):
             yield from (SystemColumns(n, probabilities=self._of_positive(sheet, n)) for n in shares)
 
     def _holds_shares(self, column: pl.Series) -> bool:
         """Fractions are probabilities, unless the classes themselves are fractions."""
         known = cells.numbers(pl.Series(self.classes))
-        if isinstance(column.dtype, pl.Enum) and not cells.is_numeric(column):
-            return False
         return cells.is_fractional(column) and not (known % 1 != 0).any()
 
     def _said(self, sheet: Sheet, column: str, lines: Codes) -> PredictedLabels:
@@ -129,7 +128,7 @@ class Finder:
         return answers
 
     def _by_label(self, sheet: Sheet, columns: Sequence[str]) -> Probabilities:
-        codes = match([class_of(name) for name in columns], self.classes).tolist()
+        codes = match_labels([class_of(name) for name in columns], self.classes).tolist()
         if len(set(codes)) < len(codes):
             twice = [n for n, code in zip(columns, codes, strict=True) if codes.count(code) > 1]
             raise InputError(f"{sheet.name}: {listing(twice)} are about one class. Keep one.")

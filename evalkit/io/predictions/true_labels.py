@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from evalkit.core.arrays import Codes
 from evalkit.core.dataset import NO_CLASS, Dataset, Inputs, Source
 from evalkit.core.duplicates import factorize, rows_of
-from evalkit.core.errors import InputError, UsageError, suggestion
+from evalkit.core.errors import InputError, UsageError
 from evalkit.core.finding import Finding
 from evalkit.core.options import ReadOptions
 from evalkit.core.run import Rows
 from evalkit.io import column_names, labels
+from evalkit.io.column_roles import check_groups
 from evalkit.io.predictions import columns
 from evalkit.io.predictions.files import Sheet
 from evalkit.io.predictions.joining import Joined, gather
@@ -51,9 +52,7 @@ def settle(joined: Sequence[Joined]) -> Truth:
     findings = list(settled.findings)
     if len(empty := np.flatnonzero(codes == NO_CLASS)):
         first = labelled[0].place(empty[labelled[0].first[empty].argmin()])
-        count = f"{len(empty):,} rows have no label and were" if len(empty) > 1 else None
-        message = f"{count or '1 row has no label and was'} left out (first: {first})."
-        findings.insert(0, Finding("rows_without_label", message))
+        findings.insert(0, labels.report_unlabelled(len(empty), first))
         joined = [Joined(each.sheet, each.lines[:, codes != NO_CLASS]) for each in joined]
         codes = codes[codes != NO_CLASS]
     where = f"{labelled[0].sheet.name}: the label column {labelled[0].sheet.roles.label!r}"
@@ -92,10 +91,8 @@ def check_options(sheets: Sequence[Sheet], reading: ReadOptions, kept: Sequence[
     """A column that an option names must be in one of the files at least."""
     known = list(dict.fromkeys(name for each in sheets for name in each.header))
     for name in (reading.label, reading.text, reading.id, reading.group, *reading.ignore, *kept):
-        if isinstance(name, str) and not any(
-            column_names.match(each, known) for each in (name, f"column_{name}")
-        ):
-            raise UsageError(f"No file has a column {name!r}. {suggestion(name, known)}")
+        if isinstance(name, str):
+            column_names.require_column(name, known, "The input")
 
 
 def rows(truth: Truth, classes: tuple[str, ...], name: str, kept: Sequence[str]) -> Rows:
@@ -111,11 +108,10 @@ def rows(truth: Truth, classes: tuple[str, ...], name: str, kept: Sequence[str])
         trimmed(owners[role].column(*roles[role])).fill_null("") if role in owners else None
         for role in ("text", "group")
     )
-    if groups is not None and (row := groups.index_of("")) is not None:
-        raise InputError(f"{owners['group'].place(row)}: the row has no group. Give every row one.")
-    ids = None
-    if (owner := owners.get("id")) and owner.sheet.ids:
-        ids = gather(owner.sheet.ids.text(), owner.first)
+    if groups is not None:
+        check_groups(groups, owners["group"].place)
+    owner = owners.get("id")
+    ids = gather(owner.sheet.ids.text(), owner.first) if owner and owner.sheet.ids else None
     saved = next((each for each in joined if each.sheet.roles.row), None)
     positions = saved.sheet.counts["row"][saved.first] if saved else joined[0].first
     codes = truth.codes
@@ -126,9 +122,9 @@ def rows(truth: Truth, classes: tuple[str, ...], name: str, kept: Sequence[str])
     known = codes, classes, Source(name, roles=roles), positions, ids, groups
     if text is not None:
         return rows_of(Dataset(Inputs(len(codes), text), *known, other))
-    units = None if groups is None else factorize(groups)
-    alone = units is None or units.max() + 1 == len(units)
-    return Rows(*known, columns=other, units=None if alone else units)
+    clusters = None if groups is None else factorize(groups)
+    independent = clusters is None or clusters.max() + 1 == len(clusters)
+    return Rows(*known, columns=other, units=None if independent else clusters)
 
 
 def _column(joined: Sequence[Joined], name: str) -> pl.Series:

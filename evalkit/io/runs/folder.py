@@ -53,9 +53,8 @@ class Folder:
             self.work.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.work / "lock").acquire(timeout=0)
         except Timeout as error:
-            raise UsageError(
-                f"Another run is writing to {self.path}. Wait, or use another folder."
-            ) from error
+            message = f"Another run is writing to {self.path}. Wait, or use another folder."
+            raise UsageError(message) from error
         except OSError as error:
             raise UsageError(f"Cannot write to {self.path}: {error.strerror}.") from error
         with lock:

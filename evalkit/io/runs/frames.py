@@ -1,6 +1,7 @@
 """A run's arrays as tables, and back."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -64,5 +65,4 @@ def predictions_from(frame: pl.DataFrame, sizes: Sequence[int]) -> tuple[Predict
         raise ValueError(f"it has {len(frame):,} predictions for {sum(sizes):,} rows")
     scores = Scores("squares" in frame, *(_array(frame, name) for name in _SCORES))
     whole = Predictions(_array(frame, "predicted"), scores if "true" in frame else None)
-    ends = np.cumsum(sizes)
-    return tuple(whole[end - size : end] for size, end in zip(sizes, ends, strict=True))
+    return tuple(whole[start:end] for start, end in pairwise(np.cumsum([0, *sizes])))

@@ -44,17 +44,14 @@ def save_run(saved: Saved, folder: Folder) -> None:
 
     def system(number: int, each: System) -> dict[str, Any]:
         parts = {"tested": each.tested, "trained": each.trained}
+        stored = ((side, frames.predictions_frame(part)) for side, part in parts.items() if part)
         return {
             "name": each.name,
             "pipeline": each.pipeline,
             "error": each.error,
             "seconds": asdict(each.seconds),
             "fits": [asdict(fit) for fit in each.fits],
-            **{
-                k: table(f"{k}-{number}", frames.predictions_frame(v))
-                for k, v in parts.items()
-                if v
-            },
+            **{side: table(f"{side}-{number}", frame) for side, frame in stored},
         }
 
     systems = [system(number, each) for number, each in enumerate(run.systems + run.baselines)]
@@ -92,9 +89,8 @@ def load_run(path: str | Path) -> Saved:
     except EvalkitError:
         raise
     except (OSError, ValueError, LookupError, TypeError, AttributeError, PolarsError) as error:
-        raise InputError(
-            f"The run in {folder} is damaged: {type(error).__name__}: {error}"
-        ) from error
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"The run in {folder} is damaged: {cause}") from error
 
 
 def _opened(folder: Path, manifest: Mapping[str, Any]) -> Saved:

@@ -192,7 +192,7 @@ def test_an_input_is_never_overwritten():
         (DATA["label"], {"a": []}, {}, "no rows"),
         (DATA["label"], {"a": 3}, {}, "a value per row"),
         (np.eye(3), {"a": [0, 1, 2]}, {}, "one-hot"),
-        (None, DATA, {"group": "auther"}, "No file has a column 'auther'"),
+        (None, DATA, {"group": "auther"}, "The input has no column 'auther'"),
         (None, DATA, {"folds": 5}, "no option 'folds'"),
         (["cat"] * 60, DATA["a", "b"], {}, "only one class"),
     ],
