@@ -1,1 +1,1 @@
-"""From files and Python objects to a `Dataset` or a `Run`, and back to files."""
+"""Reads files and Python objects into a `Dataset` or a `Run`, and saves runs."""

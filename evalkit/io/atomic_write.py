@@ -1,4 +1,4 @@
-"""Files that are written whole or not at all."""
+"""Atomic file writes: a file is written completely or not at all."""
 
 import tempfile
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ DRAFT = ".evalkit-draft-"
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write, which takes the file's place only when it is complete."""
+    """Yield a temporary path that replaces `path` once it has been written."""
     try:
         with tempfile.TemporaryDirectory(prefix=DRAFT, dir=path.parent) as folder:
             yield (draft := Path(folder, path.name))

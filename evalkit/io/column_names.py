@@ -1,4 +1,4 @@
-"""What columns are conventionally called, and how a name is matched."""
+"""Conventional column names, and the matching of a user's name to a column."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from evalkit.core.errors import InputError, suggestion
 from evalkit.core.options import ReadOptions
 
-# Within a role, a name of an earlier rank wins; two names of one rank are ambiguous.
+# Within a role, a name in an earlier set wins, and two names in one set are ambiguous.
 LABELS = (
     {"label", "labels"},
     {"class", "target", "gold", "gold_label", "true_label", "class_label", "y_true", "truth"},
@@ -21,7 +21,7 @@ OTHERS = {"id", "row", "fold", "group", "prediction", "predictions", "predicted"
 
 
 def key(name: str) -> str:
-    """The same for names that differ only in case, padding or what joins their words."""
+    """Normalize a name's case, padding and word separators."""
     return "_".join(name.casefold().replace("-", " ").replace("_", " ").split())
 
 
@@ -48,23 +48,23 @@ def require_column(
     raise InputError(f"{source} has no column {name!r}{purpose}. {hint}")
 
 
-def conventional(ranks: Iterable[set[str]], columns: Sequence[str]) -> list[str]:
-    """The columns that have a name of the best rank present."""
+def find_conventional(ranks: Iterable[set[str]], columns: Sequence[str]) -> list[str]:
+    """Return the columns whose names are in the first of `ranks` that has any."""
     found = ([column for column in columns if key(column) in rank] for rank in ranks)
     return next(filter(None, found), [])
 
 
-def expected(reading: ReadOptions) -> set[str]:
-    """The keys of the names that mark a row as a header."""
+def expected_header_names(reading: ReadOptions) -> set[str]:
+    """Return the normalized names that identify a row as a header."""
     options = (reading.label, reading.text, reading.id, reading.group, *reading.columns)
     return OTHERS.union(*LABELS, *TEXTS, (key(name) for name in options if isinstance(name, str)))
 
 
 def is_id(name: str) -> bool:
-    """`id`, `user_id`, `PassengerId` and the index that pandas writes, but not `paid`."""
+    """Whether a name is like `id`, `user_id`, `PassengerId` or a pandas index, but not `paid`."""
     words = key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).split("_")
     return words[-1] in {"id", "idx", "uuid", "guid"} or words[0] in {"id", "unnamed:"}
 
 
-def unnamed(position: int) -> str:
+def default_name(position: int) -> str:
     return f"column_{position + 1}"

@@ -1,4 +1,4 @@
-"""Finds the label, the text and the ids where that is plain, and asks where it is not."""
+"""Infers which columns hold the label, the text and the ids. Ambiguity is an error."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from evalkit.core.options import ReadOptions
 from evalkit.io import column_names, column_types
 from evalkit.io.column_names import require_column
 from evalkit.io.column_types import quote_cell
-from evalkit.io.python_objects import trimmed
+from evalkit.io.python_objects import strip_text
 from evalkit.plugin.readers import Table
 
 PROSE_WORDS = 6
@@ -19,7 +19,7 @@ PROSE_WORDS = 6
 
 
 @dataclass(frozen=True)
-class Roles:
+class ColumnRoles:
     label: str
     text: str | None
     id: str | None
@@ -28,7 +28,7 @@ class Roles:
     """The other columns that may be features."""
 
 
-def find_roles(table: Table, reading: ReadOptions) -> Roles:
+def find_roles(table: Table, reading: ReadOptions) -> ColumnRoles:
     def resolve(name: object, option: str = "") -> str | None:
         if not isinstance(name, str):
             return None
@@ -48,26 +48,24 @@ def find_roles(table: Table, reading: ReadOptions) -> Roles:
     free = [name for name in free if name != label]
     if table.matrix is None:
         # A column of words may serve as both the ids and the text.
-        text = text or _find_text(
-            table, [*free, row_id] if row_id and row_id == table.text else free
-        )
+        shared = [row_id] if row_id and row_id == table.text else []
+        text = text or _find_text(table, free + shared)
     if row_id is None and reading.id is None:
         unique = (name for name in ids if table.frame[name].head(10_000).is_unique().all())
         row_id = column_names.match_name("id", ids) or next(unique, None)
-    return Roles(label, text, row_id, group, tuple(name for name in free if name != text))
+    return ColumnRoles(label, text, row_id, group, tuple(name for name in free if name != text))
 
 
 def _is_id(table: Table, name: str) -> bool:
-    """By its name, or as a first column that counts the rows."""
+    """Whether a column is named like an id, or is a first column that numbers the rows."""
     if column_names.is_id(name):
         return True
     column = table.frame[name]
-    index = table.named and column_names.key(name) in (column_names.unnamed(0), "index", "row", "")
     if name != table.frame[:, 0].name or table.frame.width < 3:
         return False
-    if index:
+    if table.named and column_names.key(name) in (column_names.default_name(0), "index", "row", ""):
         return column.n_unique() == len(column)
-    counts = trimmed(column.head(1000)).cast(pl.Int64, strict=False)
+    counts = strip_text(column.head(1000)).cast(pl.Int64, strict=False)
     consecutive = (counts.diff() == 1).sum() == len(counts) - 1
     return len(counts) >= 20 and counts[0] in (0, 1) and consecutive
 
@@ -75,12 +73,12 @@ def _is_id(table: Table, name: str) -> bool:
 def _find_label(table: Table, free: list[str], text: str | None) -> str:
     if table.label in free:
         return str(table.label)
-    found = column_names.conventional(column_names.LABELS, free)
+    found = column_names.find_conventional(column_names.LABELS, free)
     if not found and text and len(free) == 1:
         found = free
     if not found and len(free) == 2 and table.matrix is None:
-        samples = {name: column_types.sample(table.frame[name]) for name in free}
-        words = {name: column_types.words(samples[name]) for name in free}
+        samples = {name: column_types.sample_values(table.frame[name]) for name in free}
+        words = {name: column_types.mean_words(samples[name]) for name in free}
         fewer, more = sorted(free, key=lambda name: (len(set(samples[name])), words[name]))
         if column_types.is_varied(samples[more]) or words[more] >= 3:
             found = [fewer] if words[fewer] < PROSE_WORDS else []
@@ -90,31 +88,31 @@ def _find_label(table: Table, free: list[str], text: str | None) -> str:
         raise InputError(f"{table.name} has no labels. Give (X, y), or idx:IMAGES,LABELS.")
     if table.frame.width == 1:
         raise InputError(
-            f"{table.name} has one column, as in {_example(table.frame[:, 0])}, but needs labels"
-            " too. If spaces separate its fields, name them, as in --columns label,text."
+            f"{table.name} has one column, as in {_example_value(table.frame[:, 0])}, but needs"
+            " labels too. If spaces separate its fields, name them, as in --columns label,text."
         )
     fix = "--label COL" if table.named else "--columns NAME,NAME,... with one of them called label"
-    raise _ambiguous(table, "label", found or table.frame.columns, fix)
+    raise _ambiguous_role_error(table, "label", found or table.frame.columns, fix)
 
 
 def _find_text(table: Table, free: list[str]) -> str | None:
     if table.text in free:
         return table.text
-    if found := column_names.conventional(column_names.TEXTS[:1], free):
+    if found := column_names.find_conventional(column_names.TEXTS[:1], free):
         return found[0]
     strings = [name for name in free if _has_letters(table.frame[name])]
     # A column of remarks that most rows leave empty does not make a table text.
     filled = [name for name in strings if table.frame[name].count() > len(table) / 2]
-    samples = {name: column_types.sample(table.frame[name]) for name in filled}
-    words = {name: column_types.words(samples[name]) for name in filled}
+    samples = {name: column_types.sample_values(table.frame[name]) for name in filled}
+    words = {name: column_types.mean_words(samples[name]) for name in filled}
     varied = [name for name in filled if column_types.is_varied(samples[name])]
     prose = [name for name in varied if words[name] >= PROSE_WORDS]
-    named = column_names.conventional(column_names.TEXTS, filled)
+    named = column_names.find_conventional(column_names.TEXTS, filled)
     if len(free) == 1:
         prose = varied or [name for name in filled if words[name] >= 3]
     found = [name for name in named if name in varied or words[name] >= 2] or prose
     if len(found) > 1:
-        raise _ambiguous(table, "text", found, "--text COL")
+        raise _ambiguous_role_error(table, "text", found, "--text COL")
     return found[0] if found else None
 
 
@@ -123,13 +121,13 @@ def _has_letters(column: pl.Series) -> bool:
     return bool(re.search(r"[^-+\d.,\seE]", "".join(filter(None, cells))))
 
 
-def _example(column: pl.Series) -> str:
-    return quote_cell(next(iter(column_types.sample(column.head(100))), ""), 50)
+def _example_value(column: pl.Series) -> str:
+    return quote_cell(next(iter(column_types.sample_values(column.head(100))), ""), 50)
 
 
-def _ambiguous(table: Table, role: str, columns: Sequence[str], fix: str) -> InputError:
+def _ambiguous_role_error(table: Table, role: str, columns: Sequence[str], fix: str) -> InputError:
     shown = [*columns[:20], *columns[20:][-5:]]
-    lines = [f"  {name!r}, such as {_example(table.frame[name])}" for name in shown]
+    lines = [f"  {name!r}, such as {_example_value(table.frame[name])}" for name in shown]
     if len(columns) > len(shown):
         lines.insert(20, f"  ({len(columns) - len(shown):,} more)")
     question = f"{table.name}: which column is the {role}? Add {fix}."

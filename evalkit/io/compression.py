@@ -1,4 +1,4 @@
-"""Opens a file and unpacks it, within the limit on unpacked size."""
+"""Opens a file and decompresses it, within the limit on decompressed size."""
 
 import bz2
 import gzip
@@ -27,7 +27,7 @@ UNCOUNTED_BYTES = 256 * limits.MIB
 
 
 def open_file(path: str, encoding: str | None) -> File:
-    """The file at this path, or standard input for `-`."""
+    """Read and decompress the file at `path`, or standard input for `-`."""
     name = "standard input" if path == "-" else path
     try:
         data = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
@@ -38,7 +38,7 @@ def open_file(path: str, encoding: str | None) -> File:
     except (OSError, ValueError) as error:
         raise InputError(f"{name} cannot be opened: {getattr(error, 'strerror', error)}.") from None
     try:
-        data, inner = _unpack(data, name)
+        data, inner = _decompress(data, name)
     except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as e:
         raise InputError(f"{name} cannot be unpacked: {e}. It may be damaged.") from None
     suffix = PurePath(re.sub(r"\.(gz|xz|bz2|zip)$", "", inner.lower())).suffix
@@ -58,8 +58,8 @@ def check_size(size: int, name: str, packed: int | None = None) -> None:
         )
 
 
-def members(data: bytes) -> dict[str, int]:
-    """The size of each file in a zip archive, without hidden ones. Empty for any other data."""
+def list_zip_members(data: bytes) -> dict[str, int]:
+    """Return the size of each visible file in a zip archive, or nothing for other data."""
     if not data.startswith(b"PK\3\4"):
         return {}
     files = (each for each in zipfile.ZipFile(io.BytesIO(data)).infolist() if not each.is_dir())
@@ -67,11 +67,11 @@ def members(data: bytes) -> dict[str, int]:
     return {each.filename: each.file_size for each in visible}
 
 
-def _unpack(data: bytes, name: str) -> tuple[bytes, str]:
+def _decompress(data: bytes, name: str) -> tuple[bytes, str]:
     for magic, unpacker in STREAMS.items():
         if data.startswith(magic):
             with unpacker(io.BytesIO(data)) as stream:
-                # Counted before it is kept, so that a refusal takes little memory.
+                # Large data is measured before it is kept, so rejecting it takes little memory.
                 pieces, size = [], 0
                 for piece in iter(partial(stream.read, limits.MIB), b""):
                     check_size(size := size + len(piece), name, packed=len(data))
@@ -81,7 +81,7 @@ def _unpack(data: bytes, name: str) -> tuple[bytes, str]:
                 pieces.clear()
                 stream.seek(0)
                 return stream.read(size), name
-    sizes = members(data)
+    sizes = list_zip_members(data)
     check_size(sum(sizes.values()), name, packed=len(data))
     if not sizes or WORKBOOK & set(sizes) or any(each.endswith(".npy") for each in sizes):
         return data, name

@@ -1,4 +1,4 @@
-"""Joins the training rows, a test set and unlabelled rows into one `Dataset`."""
+"""Loads the training set, a test set and unlabelled rows into one `Dataset`."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,17 +13,18 @@ from evalkit.core.arrays import Codes, Matrix
 from evalkit.core.dataset import NO_CLASS, Dataset, Inputs, Source
 from evalkit.core.errors import InputError, UsageError, listing
 from evalkit.core.options import ReadOptions
-from evalkit.io import column_types, labels, python_objects, sources, test_sets
+from evalkit.io import alignment, labels, python_objects, sources
 from evalkit.io.column_names import find_column
-from evalkit.io.column_roles import Roles, check_groups, find_roles
-from evalkit.io.python_objects import as_text, take, trimmed
+from evalkit.io.column_roles import ColumnRoles, check_groups, find_roles
+from evalkit.io.column_types import convert_columns
+from evalkit.io.python_objects import as_text, filter_rows, strip_text
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.readers import Table
 
 
 def read_table(source: Any, reading: ReadOptions, registry: Registry) -> Table:
-    """Any tabular file or frame as named String columns, with no role given to any of them."""
-    table = _open(source, reading, registry)
+    """Read a tabular file or a frame as String columns, without assigning column roles."""
+    table = _load_table(source, reading, registry)
     if table.matrix is not None:
         raise InputError(f"{table.name} holds a matrix, but a table with columns is needed here.")
     return replace(table, frame=pl.DataFrame([as_text(column) for column in table.frame]))
@@ -32,51 +33,52 @@ def read_table(source: Any, reading: ReadOptions, registry: Registry) -> Table:
 def load_dataset(
     data: Any, reading: ReadOptions, registry: Registry, *, test: Any = None, unlabelled: Any = None
 ) -> Dataset:
-    """The rows of `data`, then those of `test`, then those of `unlabelled`.
+    """Load the rows of `data`, followed by those of `test` and of `unlabelled`.
 
     `test_start` is the first row that is not from `data`.
     """
-    first = _open(data, reading, registry)
+    first = _load_table(data, reading, registry)
     # The ids may be only in the test set, or in the rows to predict.
     absent_id = isinstance(reading.id, str) and not find_column(reading.id, first.frame.columns)
     later_id = absent_id and (test is not None or unlabelled is not None)
     roles = find_roles(first, replace(reading, id=None) if later_id else reading)
     parts = [first]
     if test is not None:
-        parts.append(test_sets.conform(_open(test, reading, registry), first, roles, reading))
-    settled = _settle_labels(parts, roles.label)
-    codes = list(settled.codes)
+        test_set = _load_table(test, reading, registry)
+        parts.append(alignment.align_columns(test_set, first, roles, reading))
+    encoded = _encode_and_check_labels(parts, roles.label)
+    codes = list(encoded.codes)
     findings = []
     for part, each in zip(parts, codes, strict=True):
         if len(empty := np.flatnonzero(each == NO_CLASS)):
             findings.append(labels.report_unlabelled(len(empty), part.place(int(empty[0]))))
-    findings += settled.findings
+    findings += encoded.findings
     keep = np.concatenate(codes) != NO_CLASS
     if unlabelled is not None:
-        source = sources.fetch(unlabelled, reading)
-        parts.append(test_sets.unlabelled(source, first, roles, reading, registry))
+        source = sources.open_source(unlabelled, reading)
+        parts.append(alignment.read_unlabelled(source, first, roles, reading, registry))
         codes.append(np.full(len(parts[-1]), NO_CLASS, np.int32))
         keep = np.r_[keep, np.ones(len(parts[-1]), bool)]
 
     rows = KeptRows(parts, keep)
-    columns = take(test_sets.join([part.frame for part in parts]), keep)
-    inputs = _inputs(rows, columns, roles, reading)
+    columns = filter_rows(alignment.concat_frames([part.frame for part in parts]), keep)
+    inputs = _build_inputs(rows, columns, roles, reading)
     if inputs.table is not None:
         table, merged = labels.merge_categories(inputs.table)
         inputs, findings = replace(inputs, table=table), findings + merged
     directives = dict(first.directives)
     if positive := directives.get("pos-label"):
-        [code] = labels.match_labels([positive], settled.classes)
-        directives["pos-label"] = positive if code == NO_CLASS else settled.classes[code]
+        [code] = labels.match_labels([positive], encoded.classes)
+        directives["pos-label"] = positive if code == NO_CLASS else encoded.classes[code]
     test_name = None if test is None else parts[1].name
     return Dataset(
         inputs,
-        take(np.concatenate(codes), keep),
-        settled.classes,
-        Source(first.name, test_name, _describe(first, roles, inputs), directives),
+        filter_rows(np.concatenate(codes), keep),
+        encoded.classes,
+        Source(first.name, test_name, _describe_roles(first, roles, inputs), directives),
         rows.positions,
-        ids=_names(rows, _id_column(parts, roles, reading), reading.id, "id"),
-        groups=_names(rows, roles.group, reading.group, "group"),
+        ids=_identify_rows(rows, _find_id_column(parts, roles, reading), reading.id, "id"),
+        groups=_identify_rows(rows, roles.group, reading.group, "group"),
         columns=columns,
         verbatim=as_text(columns[roles.text]).fill_null("") if roles.text else None,
         test_start=int(keep[: len(first)].sum()) if len(parts) > 1 else None,
@@ -85,12 +87,12 @@ def load_dataset(
 
 
 class KeptRows:
-    """The rows that are kept of several tables, end to end."""
+    """The rows of several concatenated tables that remain after filtering."""
 
     def __init__(self, parts: Sequence[Table], keep: Any) -> None:
         self.parts, self.keep = parts, keep
         each = [np.arange(len(part), dtype=np.int32) for part in parts]
-        self.positions: Codes = take(np.concatenate(each), keep)
+        self.positions: Codes = filter_rows(np.concatenate(each), keep)
 
     def place(self, row: int) -> str:
         ends = np.cumsum([len(part) for part in self.parts])
@@ -98,41 +100,43 @@ class KeptRows:
         return self.parts[part].place(int(self.positions[row]))
 
 
-def _open(source: Any, reading: ReadOptions, registry: Registry) -> Table:
-    table = sources.read(sources.fetch(source, reading), reading, registry)
-    return test_sets.with_names(table, reading.columns)
+def _load_table(source: Any, reading: ReadOptions, registry: Registry) -> Table:
+    table = sources.read_source(sources.open_source(source, reading), reading, registry)
+    return alignment.apply_column_names(table, reading.columns)
 
 
-def _settle_labels(parts: Sequence[Table], name: str) -> labels.Labels:
+def _encode_and_check_labels(parts: Sequence[Table], name: str) -> labels.EncodedLabels:
     for part in parts:
-        labels.check_count(part.frame[name], f"{part.name}: the label column {name!r}")
-    settled = labels.reconcile([part.frame[name] for part in parts])
+        labels.check_class_count(part.frame[name], f"{part.name}: the label column {name!r}")
+    encoded = labels.encode_labels([part.frame[name] for part in parts])
     if len(parts) > 1:
-        trained, tested = (set(np.unique(codes)) - {NO_CLASS} for codes in settled.codes)
+        trained, tested = (set(np.unique(codes)) - {NO_CLASS} for codes in encoded.codes)
         if trained and not trained & tested:
-            ours, theirs = ([settled.classes[i] for i in sorted(s)] for s in (trained, tested))
+            names, test_names = ([encoded.classes[i] for i in sorted(s)] for s in (trained, tested))
             raise InputError(
-                f"{parts[1].name} has {listing(theirs) or 'no'} labels, and none of the classes"
-                f" {listing(ours)} of {parts[0].name}. Spell them alike in both."
+                f"{parts[1].name} has {listing(test_names) or 'no'} labels, and none of the"
+                f" classes {listing(names)} of {parts[0].name}. Spell them the same in both."
             )
-    labels.check(settled, f"{parts[0].name}: the label column {name!r}")
-    return settled
+    labels.check_labels(encoded, f"{parts[0].name}: the label column {name!r}")
+    return encoded
 
 
-def _inputs(rows: KeptRows, columns: pl.DataFrame, roles: Roles, reading: ReadOptions) -> Inputs:
+def _build_inputs(
+    rows: KeptRows, columns: pl.DataFrame, roles: ColumnRoles, reading: ReadOptions
+) -> Inputs:
     parts, count = rows.parts, len(rows.positions)
     if parts[0].matrix is not None:
-        matrix = take(_stack_matrices(parts), rows.keep)
+        matrix = filter_rows(_stack_matrices(parts), rows.keep)
         same = all(part.given is part.matrix for part in parts)
-        return Inputs(count, matrix=matrix, given=matrix if same else _given(rows))
+        return Inputs(count, matrix=matrix, given=matrix if same else _stack_given(rows))
     everywhere = set.intersection(*(set(part.frame.columns) for part in parts))
     shared = [name for name in roles.features if name in everywhere]
     training = int(rows.keep[: len(parts[0])].sum())
     table = None
     if shared:
-        converted = column_types.typed(columns[shared], reading.missing, rows.place, training)
+        converted = convert_columns(columns[shared], reading.missing, rows.place, training)
         table = converted if converted.width else None
-    text = trimmed(columns[roles.text]).fill_null("") if roles.text else None
+    text = strip_text(columns[roles.text]).fill_null("") if roles.text else None
     if text is not None and not text.str.len_bytes().max():
         raise InputError(
             f"{parts[0].name}: the text column {roles.text!r} is empty in every row. Name another"
@@ -149,20 +153,20 @@ def _inputs(rows: KeptRows, columns: pl.DataFrame, roles: Roles, reading: ReadOp
         features = parts[0].frame.drop(roles.label).columns
         left_out = {find_column(name, features) for name in named}
         kept = [name for name in features if name not in left_out] if named else None
-        return Inputs(count, text, table, given=_given(rows, kept))
-    given = _given(rows, table.columns) if text is None and table is not None else None
+        return Inputs(count, text, table, given=_stack_given(rows, kept))
+    given = _stack_given(rows, table.columns) if text is None and table is not None else None
     return Inputs(count, text, table, given=given)
 
 
-def _given(rows: KeptRows, columns: Sequence[str] | None = None) -> Any:
+def _stack_given(rows: KeptRows, columns: Sequence[str] | None = None) -> Any:
     parts = [part.given for part in rows.parts]
     if all(map(python_objects.is_frame, parts)) and (columns or len(parts) > 1):
         with suppress(KeyError):
             wanted = columns or list(map(str, parts[0].columns))
-            selected = [python_objects.select(part, wanted) for part in parts]
-            return take(python_objects.stack(selected), rows.keep)
+            selected = [python_objects.select_columns(part, wanted) for part in parts]
+            return filter_rows(python_objects.stack_rows(selected), rows.keep)
         return None
-    return None if columns else take(python_objects.stack(parts), rows.keep)
+    return None if columns else filter_rows(python_objects.stack_rows(parts), rows.keep)
 
 
 def _stack_matrices(parts: Sequence[Table]) -> Matrix:
@@ -180,20 +184,20 @@ def _stack_matrices(parts: Sequence[Table]) -> Matrix:
                 f"The training rows have {matrices[0].shape[1]:,} features, but those of"
                 f" {part.name} have {matrix.shape[1]:,}. Make both in the same way."
             )
-    return python_objects.stack(matrices)
+    return python_objects.stack_rows(matrices)
 
 
-def _id_column(parts: Sequence[Table], roles: Roles, reading: ReadOptions) -> str | None:
-    """A test file, or one to predict, may have ids that the training file lacks."""
-    if any(test_sets.OWN_ID in part.frame for part in parts):
-        return test_sets.OWN_ID
+def _find_id_column(parts: Sequence[Table], roles: ColumnRoles, reading: ReadOptions) -> str | None:
+    """Find the id column, which may be only in the test set or in the rows to predict."""
+    if any(alignment.EXTRA_ID_COLUMN in part.frame for part in parts):
+        return alignment.EXTRA_ID_COLUMN
     if isinstance(reading.id, str) and not roles.id:
         raise InputError(f"Neither file has a column {reading.id!r} for --id.")
     return roles.id
 
 
-def _names(rows: KeptRows, column: str | None, option: Any, role: str) -> pl.Series | None:
-    """Ids or groups, from a column or a sequence. A part without them numbers its rows."""
+def _identify_rows(rows: KeptRows, column: str | None, option: Any, role: str) -> pl.Series | None:
+    """Read ids or groups from a column or a sequence. A table that has none gets row numbers."""
     sizes = [len(part) for part in rows.parts]
     if column:
         found = [part.frame.get_column(column, default=None) for part in rows.parts]
@@ -208,16 +212,15 @@ def _names(rows: KeptRows, column: str | None, option: Any, role: str) -> pl.Ser
     pieces = []
     for part, each in zip(rows.parts, found, strict=True):
         prefix = f"{part.name}:" if role == "group" else ""
-        pieces.append(
-            prefix + trimmed(pl.int_range(len(part), eager=True)) if each is None else trimmed(each)
-        )
-    named: pl.Series = take(pl.concat(pieces).fill_null("").alias(column or role), rows.keep)
+        column_values = strip_text(pl.int_range(len(part), eager=True) if each is None else each)
+        pieces.append(prefix + column_values if each is None else column_values)
+    named: pl.Series = filter_rows(pl.concat(pieces).fill_null("").alias(column or role), rows.keep)
     if role == "group":
         check_groups(named, rows.place)
     return named
 
 
-def _describe(table: Table, roles: Roles, inputs: Inputs) -> dict[str, tuple[str, ...]]:
+def _describe_roles(table: Table, roles: ColumnRoles, inputs: Inputs) -> dict[str, tuple[str, ...]]:
     single = {"label": roles.label, "text": roles.text, "id": roles.id, "group": roles.group}
     found: dict[str, tuple[str, ...]] = {role: (name,) for role, name in single.items() if name}
     schema = {} if inputs.table is None else inputs.table.schema

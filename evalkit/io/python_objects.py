@@ -1,4 +1,4 @@
-"""Frames, arrays and lists from Python, taken without changing them."""
+"""Converts data frames, arrays and lists to tables, without modifying them."""
 
 import sys
 from collections import Counter
@@ -14,23 +14,23 @@ from evalkit.core.errors import InputError, listing
 from evalkit.plugin.readers import Table
 
 
-def _is(value: object, module: str, *classes: str) -> bool:
-    """Without importing the module: if nobody has, the value is not one of its classes."""
+def _is_type(value: object, module: str, *classes: str) -> bool:
+    """Check a value's type without importing the module. If it is not loaded, this is false."""
     found = sys.modules.get(module)
     return bool(found) and isinstance(value, tuple(getattr(found, name) for name in classes))
 
 
 def is_frame(value: object) -> bool:
-    return isinstance(value, pl.DataFrame | pl.LazyFrame) or _is(value, "pandas", "DataFrame")
+    return isinstance(value, pl.DataFrame | pl.LazyFrame) or _is_type(value, "pandas", "DataFrame")
 
 
 def to_series(values: Any, name: str = "") -> pl.Series:
-    """Any sequence with a value per row. Values of mixed types become text."""
+    """Convert a sequence with one value per row to a Series. Mixed types become strings."""
     if is_frame(values) and values.shape[1] == 1:
         values = values[values.columns[0]]
     if isinstance(values, pl.Series):
         return values.alias(name)
-    if _is(values, "pandas", "Series", "Index", "Categorical"):
+    if _is_type(values, "pandas", "Series", "Index", "Categorical"):
         if values.dtype == "category":
             return as_text(to_series(np.asarray(values), name)).cast(pl.Categorical)
         native = isinstance(values.dtype, np.dtype) and values.dtype != object
@@ -50,11 +50,11 @@ def to_series(values: Any, name: str = "") -> pl.Series:
     kinds = set(map(type, items)) - {type(None)}
     if kinds in ({str}, {bool}, {int}, {float}, {int, float}, {list}):
         return pl.Series(name, items, strict=False)
-    return pl.Series(name, [_spell(item) for item in items], pl.String)
+    return pl.Series(name, [_format_value(item) for item in items], pl.String)
 
 
-def _spell(value: Any) -> str | None:
-    if value is None or _is(value, "pandas.api.typing", "NAType", "NaTType"):
+def _format_value(value: Any) -> str | None:
+    if value is None or _is_type(value, "pandas.api.typing", "NAType", "NaTType"):
         return None
     if isinstance(value, float | np.floating):
         return None if np.isnan(value) else str(value).removesuffix(".0")
@@ -62,18 +62,18 @@ def _spell(value: Any) -> str | None:
 
 
 def as_text(column: pl.Series) -> pl.Series:
-    """As a person would write the values: 1.0 is `1`, true is `True`, and NaN is missing."""
+    """Convert a column to strings: 1.0 becomes `1`, true becomes `True`, and NaN is missing."""
     if column.dtype.is_float():
         return (column.fill_nan(None) + 0.0).cast(pl.String).str.strip_suffix(".0")
     if column.dtype == pl.Boolean:
         return column.cast(pl.String).str.to_titlecase()
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        return pl.Series(column.name, [_spell(item) for item in column.to_list()], pl.String)
+        return pl.Series(column.name, [_format_value(item) for item in column.to_list()], pl.String)
     return column.cast(pl.String)
 
 
-def trimmed(column: pl.Series) -> pl.Series:
-    """As text without padding. Trimming copies every string, so it is only done if needed."""
+def strip_text(column: pl.Series) -> pl.Series:
+    """Convert a column to trimmed strings. Trimming copies them, so it is done only if needed."""
     text, cell = as_text(column).to_frame().lazy(), pl.first()
     padded = (cell.str.strip_chars().str.len_bytes() != cell.str.len_bytes()).any()
     if text.select(padded).collect().item():
@@ -85,14 +85,16 @@ def from_frame(frame: Any) -> Table:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
         return Table(frame, given=frame)
-    if twice := [name for name, n in Counter(map(str, frame.columns)).items() if n > 1]:
-        raise InputError(f"The data frame has {listing(twice)} more than once. Rename the copies.")
+    if duplicates := [name for name, n in Counter(map(str, frame.columns)).items() if n > 1]:
+        raise InputError(
+            f"The data frame has {listing(duplicates)} more than once. Rename the duplicates."
+        )
     return Table(pl.DataFrame([to_series(v, str(name)) for name, v in frame.items()]), given=frame)
 
 
 def from_arrays(features: Any, labels: Any = None) -> Table:
-    """`X` and, unless it is None, `y`."""
-    table = _features(features)
+    """Build a table from `X` and, unless it is None, `y`."""
+    table = _features_to_table(features)
     if labels is None:
         return table
     name = "label"
@@ -104,14 +106,14 @@ def from_arrays(features: Any, labels: Any = None) -> Table:
     return replace(table, frame=pl.DataFrame([*table.frame, column]), label=name)
 
 
-def _features(given: Any) -> Table:
+def _features_to_table(given: Any) -> Table:
     if is_frame(given):
         return from_frame(given)
     if is_sparse(given):
-        return Table(pl.DataFrame(), _canonical(given), given=given)
+        return Table(pl.DataFrame(), _to_canonical_csr(given), given=given)
     if isinstance(given, list | tuple) and given and isinstance(given[0], dict):
         return Table(pl.from_dicts(given, strict=False, infer_schema_length=None), given=given)
-    if getattr(given, "ndim", 1) == 1 and not _holds_rows(given):
+    if getattr(given, "ndim", 1) == 1 and not _is_nested(given):
         column = to_series(given, "X")
         if column.dtype.is_numeric():
             return Table(pl.DataFrame(), column.to_numpy()[:, None], given=given)
@@ -127,12 +129,12 @@ def _features(given: Any) -> Table:
     return Table(pl.DataFrame(columns), given=given)
 
 
-def _holds_rows(values: Any) -> bool:
+def _is_nested(values: Any) -> bool:
     first = next(iter(values), None) if hasattr(values, "__len__") else None
     return isinstance(first, list | tuple | np.ndarray | pl.Series)
 
 
-def _canonical(sparse: Any) -> Matrix:
+def _to_canonical_csr(sparse: Any) -> Matrix:
     from scipy.sparse import csr_array
 
     matrix = csr_array(sparse)
@@ -142,8 +144,8 @@ def _canonical(sparse: Any) -> Matrix:
     return matrix
 
 
-def stack(parts: Sequence[Any]) -> Any:
-    """The rows of all parts, in the first one's kind of container. None if they differ in kind."""
+def stack_rows(parts: Sequence[Any]) -> Any:
+    """Concatenate parts in the first one's container type. Return None if they are incompatible."""
     first = parts[0]
     if len(parts) == 1:
         return first
@@ -153,7 +155,7 @@ def stack(parts: Sequence[Any]) -> Any:
         from scipy import sparse
 
         return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
-    if all(_is(part, "pandas", "DataFrame", "Series") for part in parts):
+    if all(_is_type(part, "pandas", "DataFrame", "Series") for part in parts):
         return sys.modules["pandas"].concat(parts)
     if all(isinstance(part, pl.DataFrame) for part in parts):
         return pl.concat(parts, how="vertical_relaxed")
@@ -164,8 +166,8 @@ def stack(parts: Sequence[Any]) -> Any:
     return [row for part in parts for row in part]
 
 
-def take(rows: Any, keep: Any) -> Any:
-    """The rows where the mask is true, in the same kind of container."""
+def filter_rows(rows: Any, keep: Any) -> Any:
+    """Return the rows where the mask is true, in the same type of container."""
     if rows is None or keep.all():
         return rows
     if isinstance(rows, pl.DataFrame | pl.Series):
@@ -175,7 +177,7 @@ def take(rows: Any, keep: Any) -> Any:
     return (rows.tocsr() if is_sparse(rows) else rows)[keep]
 
 
-def select(frame: Any, columns: Sequence[str]) -> Any:
-    """These columns of the caller's frame, whose own names need not be strings."""
-    own = {str(name): name for name in frame.columns}
-    return frame[[own[name] for name in columns]]
+def select_columns(frame: Any, columns: Sequence[str]) -> Any:
+    """Select columns by name from the user's frame, whose column names need not be strings."""
+    original = {str(name): name for name in frame.columns}
+    return frame[[original[name] for name in columns]]

@@ -1,4 +1,4 @@
-"""Tables of scores on many data sets, wide or long, gathered into one."""
+"""Reads tables of systems' scores on several data sets, in wide or long format."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,8 +11,8 @@ from evalkit.core.arrays import Floats
 from evalkit.core.errors import InputError, UsageError, listing, suggestion
 from evalkit.core.finding import Finding
 from evalkit.io import column_names
-from evalkit.io.column_types import COMMA, NO_NUMBER, POINT
-from evalkit.io.python_objects import trimmed
+from evalkit.io.column_types import COMMA, MISSING_NUMBER, POINT
+from evalkit.io.python_objects import strip_text
 from evalkit.plugin.readers import Table
 
 _DATA_SETS = (
@@ -32,9 +32,9 @@ _SCHEMA = pl.Schema({"data_set": pl.String(), "system": pl.String(), "score": pl
 @dataclass(frozen=True)
 class Scoreboard:
     cells: pl.DataFrame
-    """A line for each `data_set` and `system`, with its `score`: null where there is none."""
+    """One row for each `data_set` and `system`, with its `score`: null where there is none."""
     measure: str | None = None
-    """What the scores are called, if the table says."""
+    """The name of the metric, if the table gives it."""
     findings: tuple[Finding, ...] = ()
 
     @classmethod
@@ -44,58 +44,57 @@ class Scoreboard:
 
     @classmethod
     def of_table(cls, table: Table, name: str, metric: str | None) -> Self:
-        """A table with scores of one data set only calls that `name`."""
+        """Read a table of scores. If it covers a single data set, that is called `name`."""
         if not table.named:
             raise InputError(f"{table.name} has no header. Add a line that names the systems.")
-        table, named = _of_metric(table, metric)
+        table, named = _select_metric(table, metric)
         columns = table.frame.columns
-        data_set = next(iter(column_names.conventional(_DATA_SETS, columns)), None)
-        system = next(iter(column_names.conventional(_SYSTEMS, columns)), None)
+        data_set = next(iter(column_names.find_conventional(_DATA_SETS, columns)), None)
+        system = next(iter(column_names.find_conventional(_SYSTEMS, columns)), None)
         trials = [each for each in columns if column_names.key(each) in _TRIALS]
         rest = [each for each in columns if each not in (data_set, system, *trials)]
-        numbers = _numbers(table, rest)
+        numbers = _parse_scores(table, rest)
         index = [each for each in rest[:1] if _is_index(each) and len(numbers) > 1]
-        words = [each for each in rest if each not in numbers]
-        if index and (data_set or system or words) and index[0] in numbers:
+        text_columns = [each for each in rest if each not in numbers]
+        if index and (data_set or system or text_columns) and index[0] in numbers:
             del numbers[index.pop()]
         if not numbers:
             raise InputError(f"{table.name} has no column of scores: it has {listing(columns)}.")
 
-        measure = _measure(list(numbers), metric)
+        measure = _find_score_column(list(numbers), metric)
         if system and (data_set or measure):
             if measure is None:
                 raise UsageError(
                     f"{table.name}: which of {listing(numbers)} is the score? Add --metric NAME."
                 )
-            data_set = data_set or next(iter(words), None)
-        elif data_set and words and measure:
-            system = words[0]
+            data_set = data_set or next(iter(text_columns), None)
+        elif data_set and text_columns and measure:
+            system = text_columns[0]
         else:
             measure = None
         if system and measure:
-            of = _names(table, data_set) if data_set else pl.Series([name] * len(table))
-            parts = [(of, _names(table, system), numbers[measure])]
-            words = []
+            data_sets = _read_names(table, data_set) if data_set else pl.Series([name] * len(table))
+            parts = [(data_sets, _read_names(table, system), numbers[measure])]
+            text_columns = []
         else:
             # Each line is a data set and each column a system, or the other way round.
-            key = system or data_set or next(iter([*words, *index]), None)
+            key = system or data_set or next(iter([*text_columns, *index]), None)
             count = len(table)
-            lines = (
-                _names(table, key) if key else pl.Series(f"{name} {i + 1}" for i in range(count))
-            )
+            numbered = (f"{name} {i + 1}" for i in range(count))
+            lines = _read_names(table, key) if key else pl.Series(numbered)
             parts = [(lines, pl.Series([n] * count), v) for n, v in numbers.items() if n != key]
             parts = [(b, a, values) for a, b, values in parts] if system else parts
-            words = [each for each in words if each != key]
+            text_columns = [each for each in text_columns if each != key]
         cells = pl.concat(pl.DataFrame(dict(zip(_SCHEMA, part, strict=True))) for part in parts)
-        return cls(cells, named or measure)._tidied(table.name, words, trials)
+        return cls(cells, named or measure)._aggregate(table.name, text_columns, trials)
 
-    def _tidied(self, name: str, words: Sequence[str], trials: Sequence[str]) -> Self:
-        """Without summaries, and with the mean of the trials."""
+    def _aggregate(self, name: str, text_columns: Sequence[str], trials: Sequence[str]) -> Self:
+        """Drop summary rows and columns, and average the scores over trials."""
         cells, findings = self.cells, []
         both = pl.concat([cells["data_set"], cells["system"]]).unique(maintain_order=True)
         summaries = [each for each in both if column_names.key(each) in _SUMMARIES]
         cells = cells.filter(~pl.any_horizontal(pl.col("data_set", "system").is_in(summaries)))
-        if left := [*summaries, *words]:
+        if left := [*summaries, *text_columns]:
             message = f"Left out of {name}, as summaries or not scores: {listing(left)}."
             findings.append(Finding("scores_left_out", message))
         score = pl.col("score")
@@ -109,12 +108,12 @@ class Scoreboard:
 
 
 def grid(boards: Sequence[Scoreboard]) -> tuple[Floats, list[str], list[str]]:
-    """Data sets by systems, NaN where there is no score, and the names of both."""
+    """Pivot the scores to data sets by systems, with NaN for gaps, and return both axes' names."""
     cells = pl.concat(board.cells for board in boards)
     keys = cells.select("data_set", "system")
-    if len(twice := keys.filter(keys.is_duplicated()).unique(maintain_order=True)):
-        data_set, system = twice.row(0)
-        more = f", and {len(twice) - 1:,} more pairs do too" if len(twice) > 1 else ""
+    if len(duplicates := keys.filter(keys.is_duplicated()).unique(maintain_order=True)):
+        data_set, system = duplicates.row(0)
+        more = f", and {len(duplicates) - 1:,} more pairs do too" if len(duplicates) > 1 else ""
         raise InputError(
             f"{system!r} has more than one score on {data_set!r}{more}."
             " Keep one of each, or add a column called fold, seed or run to average over."
@@ -127,35 +126,35 @@ def grid(boards: Sequence[Scoreboard]) -> tuple[Floats, list[str], list[str]]:
     return scores, data_sets.to_list(), systems.to_list()
 
 
-def _of_metric(table: Table, metric: str | None) -> tuple[Table, str | None]:
-    """A long table may hold several metrics, named in a column."""
+def _select_metric(table: Table, metric: str | None) -> tuple[Table, str | None]:
+    """Keep the rows of one metric, if the table has a column that names the metric."""
     if (column := column_names.match_name("metric", table.frame.columns)) is None:
         return table, None
-    held = _names(table, column)
-    known = held.unique(maintain_order=True).to_list()
+    metrics = _read_names(table, column)
+    known = metrics.unique(maintain_order=True).to_list()
     if metric is None and len(known) > 1:
         raise UsageError(f"{table.name} holds {listing(known)}. Pick one with --metric.")
     if (found := column_names.match_name(metric or known[0], known)) is None:
         raise UsageError(f"{table.name} has no {metric!r}. {suggestion(metric or '', known)}")
-    keep = (held == found).to_numpy()
+    keep = (metrics == found).to_numpy()
     lines = None if table.lines is None else table.lines[keep]
     return replace(table, frame=table.frame.filter(keep).drop(column), lines=lines), found
 
 
-def _measure(columns: Sequence[str], metric: str | None) -> str | None:
-    """The one column of scores that a long table would have."""
+def _find_score_column(columns: Sequence[str], metric: str | None) -> str | None:
+    """Find the single column of scores that a table in long format would have."""
     asked = column_names.find_column(metric, columns) if metric else None
-    found = column_names.conventional(_SCORES, columns) or columns
+    found = column_names.find_conventional(_SCORES, columns) or columns
     return asked or (found[0] if len(found) == 1 else None)
 
 
-def _numbers(table: Table, columns: Sequence[str]) -> dict[str, pl.Series]:
-    """The columns that hold scores. Of `0.83 ± 0.02`, the first number is the score."""
+def _parse_scores(table: Table, columns: Sequence[str]) -> dict[str, pl.Series]:
+    """Parse the columns that hold scores. In `0.83 ± 0.02`, the first number is the score."""
     if not columns:
         return {}
     cell = pl.all().str.replace(r"\s*(±|\+/?-).*$", "")
-    text = pl.DataFrame([trimmed(table.frame[name]) for name in columns]).select(
-        pl.when(~cell.str.to_lowercase().is_in(NO_NUMBER)).then(cell)
+    text = pl.DataFrame([strip_text(table.frame[name]) for name in columns]).select(
+        pl.when(~cell.str.to_lowercase().is_in(MISSING_NUMBER)).then(cell)
     )
     every = pl.concat(text.get_columns())
     parsed = max((each.parse(every) for each in (POINT, COMMA)), key=pl.Series.count)
@@ -167,19 +166,19 @@ def _numbers(table: Table, columns: Sequence[str]) -> dict[str, pl.Series]:
         if (row := (values.is_null() & column.is_not_null()).index_of(True)) is not None:
             raise InputError(
                 f"{table.place(row)}: {column.name!r} holds scores, but here {column[row]!r}. "
-                "Mend it, or leave the cell empty."
+                "Fix it, or leave the cell empty."
             )
         found[column.name] = values
     return found
 
 
-def _names(table: Table, column: str) -> pl.Series:
-    values = trimmed(table.frame[column]).fill_null("")
+def _read_names(table: Table, column: str) -> pl.Series:
+    values = strip_text(table.frame[column]).fill_null("")
     if (row := values.index_of("")) is not None:
         raise InputError(f"{table.place(row)}: {column!r} is empty. Give every line a name there.")
     return values
 
 
 def _is_index(column: str) -> bool:
-    index_names = (column_names.unnamed(0), "index", "#", "no", "no.")
+    index_names = (column_names.default_name(0), "index", "#", "no", "no.")
     return column_names.is_id(column) or (column_names.key(column) in index_names)

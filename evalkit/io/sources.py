@@ -1,4 +1,4 @@
-"""Turns each form of DATA into a `Table`."""
+"""Opens each kind of data source, chooses its reader, and returns a `Table`."""
 
 import os
 import re
@@ -15,14 +15,14 @@ from evalkit.core.errors import EvalkitError, InputError, UsageError, suggestion
 from evalkit.core.options import ReadOptions
 from evalkit.io import python_objects
 from evalkit.io.compression import open_file
-from evalkit.io.formats.binary import Idx
+from evalkit.io.formats.arrays import Idx
 from evalkit.io.formats.csv import Csv
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.readers import File, Reader, Table, row_too_long
 
 
-def fetch(source: Any, reading: ReadOptions) -> Table | File:
-    """The table, or the single file that a reader has yet to read."""
+def open_source(source: Any, reading: ReadOptions) -> Table | File:
+    """Return a source as a table, or as a file that still needs a reader."""
     if isinstance(source, tuple) and len(source) == 2 and not isinstance(source[0], str):
         return replace(python_objects.from_arrays(*source), name="(X, y)")
     if python_objects.is_frame(source):
@@ -32,27 +32,27 @@ def fetch(source: Any, reading: ReadOptions) -> Table | File:
     name = os.fspath(source)
     path = os.path.expanduser(name)  # noqa: PTH111 (Path raises for a name that is too long)
     if os.path.isdir(path):  # noqa: PTH112
-        table = _folder(Path(path), reading)
+        table = _read_class_folders(Path(path), reading)
     elif os.path.exists(path):  # noqa: PTH110
         return open_file(name, reading.encoding)
     elif name.startswith("example:"):
-        table = _example(name.removeprefix("example:"))
+        table = _load_example(name.removeprefix("example:"))
     elif name.startswith("idx:"):
-        table = _idx(name.removeprefix("idx:").split(","), reading)
+        table = _read_idx_pair(name.removeprefix("idx:").split(","), reading)
     elif re.fullmatch(r"[^=/]+=.+", name):
-        table = _class_files(name, reading)
+        table = _read_class_files(name, reading)
     else:
         return open_file(name, reading.encoding)
     return replace(table, name=name)
 
 
-def read(source: Table | File, reading: ReadOptions, registry: Registry) -> Table:
-    """The rows, of which there is at least one, and none too long."""
+def read_source(source: Table | File, reading: ReadOptions, registry: Registry) -> Table:
+    """Read an opened source, and check that it has rows and that none is too long."""
     table = source if isinstance(source, Table) else _read_file(source, reading, registry)
     if not len(table):
         found = "has a header but no rows" if table.frame.width else "is empty"
         raise InputError(f"{table.name} {found}. Check that it is the data you meant.")
-    # Polars takes `*` and `^...$` for patterns. Names match whatever their padding.
+    # Polars reads `*` and `^...$` as patterns, so pad them. Name matching ignores padding.
     if patterns := [name for name in table.frame.columns if re.fullmatch(r"\*|\^.*\$", name)]:
         columns = [c.alias(f"{c.name} ") if c.name in patterns else c for c in table.frame]
         table = replace(table, frame=pl.DataFrame(columns))
@@ -67,7 +67,7 @@ def read(source: Table | File, reading: ReadOptions, registry: Registry) -> Tabl
 def _read_file(file: File, reading: ReadOptions, registry: Registry) -> Table:
     if not file.data or file.data.isspace():
         return Table(pl.DataFrame(), name=file.name)
-    reader = _choose(file, reading, registry)
+    reader = _choose_reader(file, reading, registry)
     try:
         reader.prepare()
         return replace(reader.read(file, reading), name=file.name, given=None)
@@ -81,7 +81,7 @@ def _read_file(file: File, reading: ReadOptions, registry: Registry) -> Table:
         ) from error
 
 
-def _choose(file: File, reading: ReadOptions, registry: Registry) -> Reader:
+def _choose_reader(file: File, reading: ReadOptions, registry: Registry) -> Reader:
     if reading.reader:
         name = {"jsonl": "json", "xlsx": "excel"}.get(reading.reader, reading.reader)
         return cast(Reader, registry.find(name, "reader").component())
@@ -91,7 +91,7 @@ def _choose(file: File, reading: ReadOptions, registry: Registry) -> Reader:
 
 
 def _claims(reader: type[Reader], file: File) -> bool:
-    """A reader that cannot even look at a file must not keep the others from it."""
+    """Ask a reader whether it claims the file. One that fails must not block the others."""
     try:
         return reader().claims(file)
     except EvalkitError:
@@ -101,7 +101,7 @@ def _claims(reader: type[Reader], file: File) -> bool:
         return False
 
 
-def _example(name: str) -> Table:
+def _load_example(name: str) -> Table:
     if name == "tickets":
         data = files("evalkit.io").joinpath("examples", "tickets.tsv").read_bytes()
         return Table(pl.read_csv(data, separator="\t", quote_char=None))
@@ -112,7 +112,7 @@ def _example(name: str) -> Table:
     raise UsageError(f"There is no example {name!r}. {suggestion(name, ['tickets', 'digits'])}")
 
 
-def _idx(paths: list[str], reading: ReadOptions) -> Table:
+def _read_idx_pair(paths: list[str], reading: ReadOptions) -> Table:
     if len(paths) != 2:
         raise UsageError("Name two IDX files, as in idx:IMAGES,LABELS.")
     images, labels = (Idx().read(open_file(path, None), reading) for path in paths)
@@ -125,7 +125,7 @@ def _idx(paths: list[str], reading: ReadOptions) -> Table:
     return replace(python_objects.from_arrays(images.matrix, labels.matrix), given=None)
 
 
-def _class_files(spec: str, reading: ReadOptions) -> Table:
+def _read_class_files(spec: str, reading: ReadOptions) -> Table:
     parts = []
     for pair in re.split(r",(?=[^,=]+=)", spec):
         label, _, path = (each.strip() for each in pair.partition("="))
@@ -136,7 +136,7 @@ def _class_files(spec: str, reading: ReadOptions) -> Table:
     return Table(pl.concat(parts), label="label", text="text")
 
 
-def _folder(root: Path, reading: ReadOptions) -> Table:
+def _read_class_folders(root: Path, reading: ReadOptions) -> Table:
     rows = []
     for folder, folders, found in os.walk(root, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]

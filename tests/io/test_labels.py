@@ -2,42 +2,42 @@ import polars as pl
 import pytest
 
 from evalkit.core.errors import InputError
-from evalkit.io.labels import reconcile
+from evalkit.io.labels import encode_labels
 
 
-def settle(*files):
-    labels = reconcile([pl.Series(file) for file in files])
+def encode(*files):
+    labels = encode_labels([pl.Series(file) for file in files])
     spelled = [[labels.classes[c] if c >= 0 else None for c in codes] for codes in labels.codes]
     return spelled, [finding.code for finding in labels.findings]
 
 
 def test_labels_are_text_as_spelled():
     labels = ["NA", "None", "null", "nan", "+1", "007", "C", "C++", "-2", "2", "?"]
-    assert settle(labels) == ([labels], [])
+    assert encode(labels) == ([labels], [])
 
 
 def test_padding_is_trimmed_and_blank_is_no_label():
-    assert settle([" a", "a\xa0", " ", None]) == ([["a", "a", None, None]], [])
+    assert encode([" a", "a\xa0", " ", None]) == ([["a", "a", None, None]], [])
 
 
 @pytest.mark.parametrize(
     ("common", "twin"),
     [("spam", "Spam"), (">50K", ">50K."), ("a_b", "a b"), ("é", "e\u0301"), ("1", "1.0")],
 )
-def test_near_twins_are_merged_aloud(common, twin):
-    assert settle([twin, common, common]) == ([[common] * 3], ["labels_merged"][common == "1" :])
-    assert settle([common], [twin, twin])[0] == [[common], [common] * 2]
+def test_nearly_equal_labels_are_merged_and_reported(common, twin):
+    assert encode([twin, common, common]) == ([[common] * 3], ["labels_merged"][common == "1" :])
+    assert encode([common], [twin, twin])[0] == [[common], [common] * 2]
 
 
 def test_equal_numbers_match_across_files_one_to_one():
-    assert settle(["+1", "1.10"], ["1", "1.1"]) == ([["+1", "1.10"]] * 2, [])
-    assert settle([1, 0], [1.0, -0.0]) == ([["1", "0"]] * 2, [])
-    assert settle(["1.1", "1.10"], ["1.10"]) == ([["1.1", "1.10"], ["1.10"]], ["labels_kept_apart"])
+    assert encode(["+1", "1.10"], ["1", "1.1"]) == ([["+1", "1.10"]] * 2, [])
+    assert encode([1, 0], [1.0, -0.0]) == ([["1", "0"]] * 2, [])
+    assert encode(["1.1", "1.10"], ["1.10"]) == ([["1.1", "1.10"], ["1.10"]], ["labels_kept_apart"])
 
 
 def test_an_alphabet_keeps_both_cases():
     letters = list("abcdefghijklABCDEFGHIJKL")
-    assert settle(letters) == ([letters], [])
+    assert encode(letters) == ([letters], [])
 
 
 def test_a_row_without_a_label_is_left_out_and_counted(load, write):

@@ -1,14 +1,13 @@
-"""WEKA's attribute-relation files."""
+"""The reader for WEKA's ARFF files."""
 
 import re
-from dataclasses import dataclass
 from typing import ClassVar
 
 import polars as pl
 
 from evalkit.core.errors import InputError
 from evalkit.core.options import ReadOptions
-from evalkit.io import column_names
+from evalkit.io.column_names import LABELS, find_conventional
 from evalkit.plugin.readers import File, Reader, Table
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -16,7 +15,6 @@ ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNOREC
 ESCAPES = {"\\n": "\n", "\\r": "\r", "\\t": "\t"} | {"\\" + each: each for each in "\\'\"%"}
 
 
-@dataclass(frozen=True)
 class Arff(Reader):
     """WEKA's ARFF. The label is the attribute with a conventional name, or else the last."""
 
@@ -31,7 +29,7 @@ class Arff(Reader):
         start = lines["line"].str.contains(r"(?i)^@data\b").index_of(True)
         if start is None:
             raise InputError(f"{file.name} has no @data line, which an ARFF file needs.")
-        kinds = _attributes(file, lines[:start])
+        kinds = _parse_attributes(file, lines[:start])
         numbers, rows = lines[start + 1 :]
         values = (rows + ",").str.extract_all(rf"\s*(?:{QUOTED})\s*,|[^,]*,")
         if (row := rows.str.starts_with("{").index_of(True)) is not None:
@@ -42,25 +40,25 @@ class Arff(Reader):
         columns = []
         for i, (name, kind) in enumerate(kinds.items()):
             cells = values.list.get(i).str.strip_suffix(",").str.strip_chars().replace("?", None)
-            column = _unquoted(cells).alias(name)
+            column = _unquote(cells).alias(name)
             columns.append(column.cast(kind, strict=False))
             if (row := (columns[-1].is_null() & cells.is_not_null()).index_of(True)) is not None:
                 cause = f"{column[row]!r} is not a value that @attribute {name} allows."
                 raise file.error(numbers[row], cause)
-        label = (column_names.conventional(column_names.LABELS[:2], list(kinds)) or list(kinds))[-1]
+        label = (find_conventional(LABELS[:2], list(kinds)) or list(kinds))[-1]
         return Table(pl.DataFrame(columns), label=label, lines=numbers.to_numpy())
 
 
-def _attributes(file: File, lines: pl.DataFrame) -> dict[str, pl.DataType]:
+def _parse_attributes(file: File, lines: pl.DataFrame) -> dict[str, pl.DataType]:
     kinds: dict[str, pl.DataType] = {}
     for number, line in lines.filter(~pl.col("line").str.contains("(?i)^@relation")).rows():
         found = ATTRIBUTE.fullmatch(line)
-        name = found and _unquoted(pl.Series([found[1]]))[0]
+        name = found and _unquote(pl.Series([found[1]]))[0]
         if not found or not name or name in kinds or found[2].lower() == "relational":
             raise file.error(number, "expected @attribute, a new name and a plain type.")
         if found[2].startswith("{"):
             cells = re.findall(rf"{QUOTED}|[^,\s][^,]*", found[2][1:].rpartition("}")[0])
-            values = _unquoted(pl.Series(cells, dtype=pl.String).str.strip_chars())
+            values = _unquote(pl.Series(cells, dtype=pl.String).str.strip_chars())
             kinds[name] = pl.Enum(values.unique().sort())
         else:
             numeric = found[2].lower().startswith(("numeric", "real", "integer"))
@@ -70,7 +68,7 @@ def _attributes(file: File, lines: pl.DataFrame) -> dict[str, pl.DataType]:
     return kinds
 
 
-def _unquoted(cells: pl.Series) -> pl.Series:
+def _unquote(cells: pl.Series) -> pl.Series:
     quoted = cells.str.contains(r"""^(?:'.*'|".*")$""").fill_null(False)
     if not quoted.any():
         return cells

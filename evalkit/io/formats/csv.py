@@ -1,4 +1,8 @@
-"""CSV and TSV, as people and spreadsheets save them."""
+"""The readers for CSV and TSV files, including those that people and spreadsheets write.
+
+Polars silently pads short rows and merges the rows between stray quotes, so it is only given text
+whose quotes and field counts have been checked.
+"""
 
 import csv
 import re
@@ -11,18 +15,42 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
+from evalkit.core.arrays import Index
 from evalkit.core.errors import InputError
 from evalkit.core.options import ReadOptions
-from evalkit.io import column_names, header
-from evalkit.io.formats import csv_quoting
+from evalkit.io import header
+from evalkit.io.column_names import default_name, expected_header_names, key
 from evalkit.io.formats.lines import Lines, Spaces
 from evalkit.plugin.readers import File, Reader, Table
 
 SEPARATORS = "\t;,|"  # Where two fit equally well, the earlier is less likely to be text.
 SPARE_COLUMNS = 32
+QUOTE, NEWLINE = b'"\n'
+CHUNK_BYTES = 2**20  # Small enough to stay in the processor's cache.
 
 
 @dataclass(frozen=True)
+class Records:
+    """Where the records of a delimited file start, and how many fields each has."""
+
+    lines: Index
+    """The line on which each record starts, counted from 1."""
+    fields: Index
+    last_line: int
+
+    @property
+    def multiline_spans(self) -> list[range]:
+        """The line numbers of each record that spans several lines."""
+        ends = np.append(self.lines[1:], np.int64(self.last_line + 1))
+        return [range(self.lines[at], ends[at]) for at in np.flatnonzero(ends - self.lines > 1)]
+
+    @property
+    def is_rectangular(self) -> bool:
+        """Whether all records that contain a separator have the same number of fields."""
+        split = self.fields[self.fields > 1]
+        return bool((split == split[:1]).all())
+
+
 class Csv(Reader):
     """Fields separated by commas, semicolons, tabs or bars."""
 
@@ -30,15 +58,14 @@ class Csv(Reader):
 
     def read(self, file: File, reading: ReadOptions) -> Table:
         if separator := _find_separator(file, reading):
-            return _read(file, separator, reading)
+            return _read_delimited(file, separator, reading)
         if Spaces.fits(file, reading):
             return Spaces().read(file, reading)
         if file.suffix in self.suffixes:
-            return _read(file, "\x1f", reading)
+            return _read_delimited(file, "\x1f", reading)
         return Lines().read(file, reading)
 
 
-@dataclass(frozen=True)
 class Tsv(Csv):
     """Fields separated by tabs, with or without quoting."""
 
@@ -46,18 +73,16 @@ class Tsv(Csv):
 
 
 def _find_separator(file: File, reading: ReadOptions) -> str | None:
-    """The one that cuts out a header, or else the most rows into the same number of fields."""
-    head, expected = file.head[:200], column_names.expected(reading)
+    """Find the separator that gives a header, or else the most rows of equal width."""
+    head, expected = file.head[:200], expected_header_names(reading)
     fits: dict[str, float] = {}
     for separator in (each for each in SEPARATORS if any(each in line for line in head)):
         table = file.suffix in Csv.suffixes + Tsv.suffixes or separator == "\t"
         # In prose, a comma comes after some words and before a space.
         prose = sum(bool(re.match(r"[^,;]+ [^,;]+[,;] ", line)) for line in head) > len(head) / 2
-        for rows in _cuts(head, separator):
+        for rows in _split_lines(head, separator):
             if widths := Counter(len(row) for row in rows if len(row) > 1):
-                headed = len(rows[0]) > 1 and not expected.isdisjoint(
-                    map(column_names.key, rows[0])
-                )
+                headed = len(rows[0]) > 1 and not expected.isdisjoint(map(key, rows[0]))
                 even = max(widths.values()) / len(rows)
                 regular = widths.total() > len(rows) / 2 if table else even > 0.8 and not prose
                 if headed or regular:
@@ -65,21 +90,21 @@ def _find_separator(file: File, reading: ReadOptions) -> str | None:
     return max(fits, key=fits.__getitem__, default=None)
 
 
-def _cuts(lines: list[str], separator: str) -> Iterator[list[list[str]]]:
-    """The fields, with quotes taken as quotes and as text."""
+def _split_lines(lines: list[str], separator: str) -> Iterator[list[list[str]]]:
+    """Split lines into fields twice: with quoting, and with quotes as ordinary text."""
     with suppress(csv.Error):
         yield list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     if not lines[0].startswith('"'):
         yield [line.split(separator) for line in lines]
 
 
-def _read(file: File, separator: str, reading: ReadOptions) -> Table:
+def _read_delimited(file: File, separator: str, reading: ReadOptions) -> Table:
     file.check_lines()
     data = file.utf8
     if hint := re.match(rb'"?sep=."?(?=\n)', data):
         data = data[hint.end() :]
 
-    def parse(text: bytes, records: csv_quoting.Records, quote: str | None) -> Table:
+    def parse(text: bytes, records: Records, quote: str | None) -> Table:
         usual = int(np.bincount(records.fields)[2:].argmax()) + 2 if records.fields.max() > 1 else 1
         width = max(usual, min(records.fields[: header.TITLE_ROWS].max(), usual + SPARE_COLUMNS))
         header.check_width(width, file.name)
@@ -88,27 +113,27 @@ def _read(file: File, separator: str, reading: ReadOptions) -> Table:
             has_header=False,
             separator=separator,
             quote_char=quote,
-            schema={column_names.unnamed(i): pl.String for i in range(width)},
+            schema={default_name(i): pl.String for i in range(width)},
             truncate_ragged_lines=True,
             extra_columns="ignore",
             missing_columns="insert",
         )
-        return header.tabulate(file, cells, records.lines, reading, records.fields)
+        return header.build_table(file, cells, records.lines, reading, records.fields)
 
-    records = csv_quoting.scan(data, separator, quoted=True)
+    records = scan_records(data, separator, quoted=True)
     if records and len(records.lines) == records.last_line:
         return parse(data, records, '"')
 
-    # Some quote is stray, or spans lines. If every line is a whole row, quotes may be mere text.
-    bare, literal = csv_quoting.scan(data, separator, quoted=False), None
-    if bare and bare.even:
+    # A quote is stray or spans lines. If every line is a whole row, quotes may be ordinary text.
+    bare, literal = scan_records(data, separator, quoted=False), None
+    if bare and bare.is_rectangular:
         with suppress(InputError):
             literal = parse(data, bare, None)
     if records is None:
         if literal and separator == "\t" and not data.startswith(b'"'):
             return literal
-        data = csv_quoting.mend(data, separator)
-        records = csv_quoting.scan(data, separator, quoted=True)
+        data = repair_quotes(data, separator)
+        records = scan_records(data, separator, quoted=True)
         assert records
     try:
         table = parse(data, records, '"')
@@ -116,7 +141,7 @@ def _read(file: File, separator: str, reading: ReadOptions) -> Table:
         if literal and separator == "\t":
             return literal
         raise
-    if not (span := _swallowed(data, separator, records, table)):
+    if not (span := _find_merged_rows(data, separator, records, table)):
         return table
     if literal:
         return literal
@@ -127,11 +152,9 @@ def _read(file: File, separator: str, reading: ReadOptions) -> Table:
     )
 
 
-def _swallowed(
-    data: bytes, separator: str, records: csv_quoting.Records, table: Table
-) -> range | None:
-    """The lines of a quoted field that each hold, in one place, a label that other rows have."""
-    spans, width = records.spans, table.frame.width
+def _find_merged_rows(data: bytes, separator: str, records: Records, table: Table) -> range | None:
+    """Find a quoted field that stray quotes made from several rows, each with a known label."""
+    spans, width = records.multiline_spans, table.frame.width
     if not spans or width < 2:
         return None
     few = max(2, min(len(table), 1000) / 2)
@@ -139,7 +162,7 @@ def _swallowed(
         place: set(column.drop_nulls().str.strip_chars().unique()) - {""}
         for at, column in enumerate(table.frame)
         if column.head(1000).n_unique() <= few
-        for place in (at, at - width)  # Counted from either end, as the text may be cut up.
+        for place in (at, at - width)  # Counted from either end, as the text may be split.
     }
     lines = data.decode().split("\n")
     for span in spans:
@@ -148,3 +171,53 @@ def _swallowed(
         if whole and any(all(row[at].strip(' "') in labels[at] for row in rows) for at in labels):
             return span
     return None
+
+
+def scan_records(data: bytes, separator: str, *, quoted: bool) -> Records | None:
+    """Locate the records. Return None if `quoted` is set and a quote violates RFC 4180."""
+    text, between = np.frombuffer(data, np.uint8), ord(separator)
+    beside_quote = np.isin(np.arange(256), [between, QUOTE, NEWLINE])
+    pieces, quotes = [], 0
+    for start in range(0, len(text), CHUNK_BYTES):
+        piece = text[start : start + CHUNK_BYTES]
+        at = np.flatnonzero((piece == between) | (piece == NEWLINE) | (piece == QUOTE))
+        pieces.append(piece[at])
+        if quoted:
+            at = at[pieces[-1] == QUOTE] + start
+            outer = np.r_[at[quotes % 2 :: 2] - 1, at[1 - quotes % 2 :: 2] + 1]
+            if not beside_quote[text.take(outer, mode="clip")].all():
+                return None
+            quotes += len(at)
+    if quotes % 2:
+        return None
+    marks = np.concatenate([*pieces, np.full(int(not data.endswith(b"\n")), NEWLINE, np.uint8)])
+    is_quote, is_newline = marks == QUOTE, marks == NEWLINE
+    outside = ~is_quote & ~np.logical_xor.accumulate(is_quote) if quotes else ~is_quote
+    ends = np.flatnonzero(is_newline[outside]).astype(np.uint32)
+    last_line = int(np.count_nonzero(is_newline))
+    if len(ends) == last_line:
+        lines = np.arange(1, len(ends) + 1, dtype=np.int32)
+    else:
+        lines = np.r_[1, np.flatnonzero(outside[is_newline])[:-1] + 2]
+    return Records(lines, np.diff(ends + 1, prepend=np.uint32(0)).view(np.int32), last_line)
+
+
+def repair_quotes(data: bytes, separator: str) -> bytes:
+    """Requote the data according to RFC 4180, keeping every field on its line.
+
+    A field is quoted if it starts and ends with a quote, padding aside, and those within are
+    doubled or follow a backslash. In any other field, quotes are part of the text.
+    """
+    ends = re.escape(separator).encode() + b"\n"
+    field = re.compile(
+        rb'(?<![^%b])(?: *+"(?:((?:[^"]++|"")*+)|((?:[^"\\]++|\\.)*+))" *+(?![^%b])'
+        rb'|([^"%b]*+"[^%b]*+))' % ((ends,) * 4)
+    )
+
+    def requote(found: re.Match[bytes]) -> bytes:
+        doubled, escaped, bare = found.groups()
+        if doubled is None:
+            doubled = (bare or escaped.replace(b'\\"', b'"')).replace(b'"', b'""')
+        return b'"%b"' % doubled
+
+    return field.sub(requote, data)

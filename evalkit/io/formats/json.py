@@ -1,9 +1,8 @@
-"""JSON records."""
+"""The reader for JSON and JSON Lines."""
 
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import polars as pl
@@ -17,7 +16,6 @@ _KEYS_IN_ORDER = 32
 """Polars keeps the order of an object's keys up to this many, and then hashes them."""
 
 
-@dataclass(frozen=True)
 class Json(Reader):
     """JSON Lines, or a JSON array of records. Nested fields get dotted names."""
 
@@ -27,33 +25,34 @@ class Json(Reader):
         return super().claims(file) or bool(re.match(r'\[?\s*\{\s*"', "".join(file.head[:3])))
 
     def read(self, file: File, reading: ReadOptions) -> Table:
-        if _is_lines(file):
+        if _is_json_lines(file):
             lines = file.lines()
             try:
                 frame = pl.read_ndjson(file.utf8, infer_schema_length=None)
             except pl.exceptions.PolarsError:
-                frame = _frame(file, [_parse(file, line, number) for number, line in lines.rows()])
+                records = [_parse_json(file, line, number) for number, line in lines.rows()]
+                frame = _records_to_frame(file, records)
             if len(lines) > 1:
-                frame = _in_order(_flat(frame), lines["line"][0])
+                frame = _restore_column_order(_flatten_structs(frame), lines["line"][0])
                 return Table(frame, lines=lines["number"].to_numpy())
         else:
             try:
                 frame = pl.read_json(file.utf8, infer_schema_length=None)
             except pl.exceptions.PolarsError:
-                frame = _frame(file, _parse(file, file.utf8.decode(), 1))
+                frame = _records_to_frame(file, _parse_json(file, file.utf8.decode(), 1))
         if frame.height == 1 and all(isinstance(kind, pl.Struct) for kind in frame.dtypes):
-            return Table(_by_index(file))
-        return Table(_in_order(_flat(_unwrapped(frame)), file.utf8))
+            return Table(_read_pandas_columns(file))
+        return Table(_restore_column_order(_flatten_structs(_unwrap_records(frame)), file.utf8))
 
 
-def _is_lines(file: File) -> bool:
-    """Whether the first line is a whole record or, in a file named so, starts one."""
+def _is_json_lines(file: File) -> bool:
+    """Whether the first line is a whole record or, in a `.jsonl` file, starts one."""
     end = rb"[^\n]" if file.suffix in (".jsonl", ".ndjson") else rb"[^\n]*\}[ \t]*(\n|$)"
     return bool(re.match(rb"\s*\{" + end, file.utf8))
 
 
-def _parse(file: File, text: str, line: int) -> Any:
-    """Python's parser names the line of a fault, and takes the NaN that Python writes."""
+def _parse_json(file: File, text: str, line: int) -> Any:
+    """Parse with Python's parser, which reports the line of an error and accepts NaN."""
     try:
         return json.loads(text, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
@@ -61,24 +60,24 @@ def _parse(file: File, text: str, line: int) -> Any:
         raise file.error(line + error.lineno - 1, cause) from None
 
 
-def _frame(file: File, records: Any) -> pl.DataFrame:
+def _records_to_frame(file: File, records: Any) -> pl.DataFrame:
     if not isinstance(records, list) or not all(isinstance(each, dict) for each in records):
         raise InputError(f'{file.name} must hold records, such as {{"text": …, "label": …}}.')
-    records = [dict(_fields(record)) for record in records]
+    records = [dict(_flatten_record(record)) for record in records]
     keys = dict.fromkeys(key for record in records for key in record)
     return pl.DataFrame([to_series([each.get(key) for each in records], key) for key in keys])
 
 
-def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flatten_record(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if isinstance(value, dict):
-            yield from _fields(value, f"{prefix}{key}.")
+            yield from _flatten_record(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
 
 
-def _unwrapped(frame: pl.DataFrame) -> pl.DataFrame:
-    """The records within `{"data": [...]}`, or columns as lists."""
+def _unwrap_records(frame: pl.DataFrame) -> pl.DataFrame:
+    """Extract the records from `{"data": [...]}`, or from an object with a list per column."""
     lists = [column for column in frame if isinstance(column.dtype, pl.List)]
     if frame.height != 1 or not lists:
         return frame
@@ -87,17 +86,17 @@ def _unwrapped(frame: pl.DataFrame) -> pl.DataFrame:
     return records[0].struct.unnest() if len(records) == 1 else pl.DataFrame(inner)
 
 
-def _by_index(file: File) -> pl.DataFrame:
-    """Columns that each map a row's index to its value, as pandas writes them."""
-    columns = _parse(file, file.utf8.decode(), 1)
+def _read_pandas_columns(file: File) -> pl.DataFrame:
+    """Read pandas' default layout, in which each column maps row indices to values."""
+    columns = _parse_json(file, file.utf8.decode(), 1)
     columns = columns[0] if isinstance(columns, list) else columns
     index = dict.fromkeys(key for cells in columns.values() for key in cells)
     records = [{name: cells.get(key) for name, cells in columns.items()} for key in index]
-    return _frame(file, records)
+    return _records_to_frame(file, records)
 
 
-def _in_order(frame: pl.DataFrame, source: str | bytes) -> pl.DataFrame:
-    """The columns as the source first names them."""
+def _restore_column_order(frame: pl.DataFrame, source: str | bytes) -> pl.DataFrame:
+    """Sort the columns by where their names first appear in the source."""
     if frame.width <= _KEYS_IN_ORDER:
         return frame
     places: dict[str, int] = {}
@@ -115,7 +114,7 @@ def _in_order(frame: pl.DataFrame, source: str | bytes) -> pl.DataFrame:
     return frame[sorted(frame.columns, key=place)]
 
 
-def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+def _flatten_structs(frame: pl.DataFrame) -> pl.DataFrame:
     while nested := [name for name, kind in frame.schema.items() if isinstance(kind, pl.Struct)]:
         frame = frame.unnest(nested, separator=".")
     return frame

@@ -1,7 +1,6 @@
-"""LIBSVM's sparse lines."""
+"""The reader for LIBSVM's sparse format."""
 
 import re
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -16,7 +15,6 @@ ROW = re.compile(r"\S+(\s+(\d+|qid):[-+.\deE]+)+\s*(#.*)?")
 BATCH = 50_000  # Lines at a time, so that their pairs are never all held as strings.
 
 
-@dataclass(frozen=True)
 class Libsvm(Reader):
     """LIBSVM and SVMlight: a label, then `index:value` pairs. The matrix stays sparse."""
 
@@ -35,7 +33,7 @@ class Libsvm(Reader):
         lines = file.lines().with_columns(line).filter(pl.col("line") != "")
         if lines.is_empty():
             return Table(pl.DataFrame())
-        batches = [_parse(file, batch) for batch in lines.iter_slices(BATCH)]
+        batches = [_parse_batch(file, batch) for batch in lines.iter_slices(BATCH)]
         rows, pairs = map(pl.concat, zip(*batches, strict=True))
         indices = pairs["index"].to_numpy(writable=True)
         starts = np.r_[0, rows["pairs"].to_numpy().cumsum(dtype=np.int64)].astype(np.int32)
@@ -48,7 +46,7 @@ class Libsvm(Reader):
         return Table(rows.select("label"), matrix, "label", lines=numbers, indexed=True)
 
 
-def _parse(file: File, lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _parse_batch(file: File, lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     tokens = pl.col("line").str.replace_all("\t", " ", literal=True).str.split(" ")
     token, parts = pl.col("line"), pl.col("line").str.splitn(":", 2).struct
     split = lines.with_columns(tokens).explode("line").filter(token != "")

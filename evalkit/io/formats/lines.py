@@ -1,41 +1,40 @@
-"""Formats with a row on each line and no quoting."""
+"""The readers for formats that have one row per line and no quoting."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
 from evalkit.core.options import ReadOptions
-from evalkit.io import column_names, header
-from evalkit.io.column_types import NUMBER, sample, words
+from evalkit.io import header
+from evalkit.io.column_names import expected_header_names, key
+from evalkit.io.column_types import NUMBER, mean_words, sample_values
 from evalkit.plugin.readers import File, Reader, Table
 
 LINE = pl.col("line")
 
 
-@dataclass(frozen=True)
 class Lines(Reader):
     """One column, with a value on each line."""
 
     def read(self, file: File, reading: ReadOptions) -> Table:
         lines = file.lines()
-        return header.tabulate(file, lines.select(LINE), lines["number"].to_numpy(), reading)
+        return header.build_table(file, lines.select(LINE), lines["number"].to_numpy(), reading)
 
 
-@dataclass(frozen=True)
 class Spaces(Reader):
     """Fields separated by spaces. The last column takes the rest of the line."""
 
     @staticmethod
     def fits(file: File, reading: ReadOptions) -> bool:
-        """Told from lines of prose by `--columns`, by a header, or by columns of numbers."""
+        """Whether `--columns`, a header or numeric columns show that the lines are not prose."""
         rows = [line.split() for line in file.head]
         if not rows or len(rows[0]) < 2:
             return False
-        expected, width = column_names.expected(reading), len(rows[0])
-        headed = sum(column_names.key(word) in expected for word in rows[0][:100]) > width / 2
+        expected, width = expected_header_names(reading), len(rows[0])
+        headed = sum(key(word) in expected for word in rows[0][:100]) > width / 2
         even = sum(len(row) == width for row in rows) > 0.8 * len(rows)
         numbers = any(all(map(NUMBER.fullmatch, cells)) for cells in zip(*rows[1:], strict=False))
         return len(reading.columns) > 1 or headed or (even and numbers and width > 2)
@@ -45,19 +44,19 @@ class Spaces(Reader):
         rest = whole.str.strip_chars()
         width = len(reading.columns) or len(rest[0].split())
         header.check_width(width, file.name)
-        cells = _split(rest.str.replace_many({"\t": " ", "\xa0": " "}), width)
+        cells = _split_fields(rest.str.replace_many({"\t": " ", "\xa0": " "}), width)
         fields = cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series().to_numpy()
         last = cells[:, -1]
         spaced = last.str.contains(" ", literal=True).fill_null(False).to_numpy()
-        if spaced.mean() < 0.2 and not (reading.columns and words(sample(last)) > 0.5):
+        if spaced.mean() < 0.2 and not (reading.columns and mean_words(sample_values(last)) > 0.5):
             fields = fields + spaced
         elif spaced.any():
-            fields = np.where(fields == width - 1, width, fields)  # An empty text is a text.
+            fields = np.where(fields == width - 1, width, fields)  # The text may be empty.
             cells = cells.with_columns(last + whole.str.strip_chars_start().str.strip_prefix(rest))
-        return header.tabulate(file, cells, numbers.to_numpy(), reading, fields)
+        return header.build_table(file, cells, numbers.to_numpy(), reading, fields)
 
 
-def _split(lines: pl.Series, width: int) -> pl.DataFrame:
+def _split_fields(lines: pl.Series, width: int) -> pl.DataFrame:
     cells = lines.str.splitn(" ", width).struct.unnest()
     if not any((column == "").any() for column in cells[:, :-1]):
         return cells.with_columns(pl.last().str.strip_chars_start())
@@ -70,27 +69,25 @@ def _split(lines: pl.Series, width: int) -> pl.DataFrame:
     return pl.DataFrame([*columns, lines.alias(cells.columns[-1])])
 
 
-@dataclass(frozen=True)
 class FastText(Reader):
     """fastText's lines: `__label__name` and the text."""
 
     name: ClassVar[str] = "fasttext"
 
     def claims(self, file: File) -> bool:
-        return _mostly(file.head, r"(^|\s)__label__")
+        return _most_lines_match(file.head, r"(^|\s)__label__")
 
     def read(self, file: File, reading: ReadOptions) -> Table:
-        return _marked(file, file.lines(), "__label__")
+        return _split_label_and_text(file, file.lines(), "__label__")
 
 
-@dataclass(frozen=True)
 class Hashtag(Reader):
     """Lines of `#label` and text, with `% comments` and `%directives`."""
 
     def claims(self, file: File) -> bool:
         rows = [line for line in file.head if not line.startswith("%")]
         declared = any(line.startswith("%pos-") for line in file.head)
-        return declared or _mostly(rows, r"^#[^\s#]|^[^#,;\t]*\s#\w[^#,;\t]*$")
+        return declared or _most_lines_match(rows, r"^#[^\s#]|^[^#,;\t]*\s#\w[^#,;\t]*$")
 
     def read(self, file: File, reading: ReadOptions) -> Table:
         lines = file.lines()
@@ -99,16 +96,16 @@ class Hashtag(Reader):
         directives = {each[1]: each[2] for each in found if each}
         if "pos-label" in directives:
             directives["pos-label"] = directives["pos-label"].removeprefix("#")
-        table = _marked(file, lines.filter(~LINE.str.starts_with("%")), "#")
+        table = _split_label_and_text(file, lines.filter(~LINE.str.starts_with("%")), "#")
         return replace(table, directives=directives)
 
 
-def _mostly(lines: list[str], pattern: str) -> bool:
+def _most_lines_match(lines: list[str], pattern: str) -> bool:
     return sum(bool(re.search(pattern, line)) for line in lines[:50]) > len(lines[:50]) / 2
 
 
-def _marked(file: File, lines: pl.DataFrame, mark: str) -> Table:
-    """The token that starts with the mark is the label, and the rest is the text."""
+def _split_label_and_text(file: File, lines: pl.DataFrame, mark: str) -> Table:
+    """Take the token that starts with `mark` as the label, and the rest as the text."""
     token = rf"(?:^|\s){mark}\S+"
     rows = lines.select(
         label=LINE.str.extract(token, 0).str.strip_chars().str.strip_prefix(mark),

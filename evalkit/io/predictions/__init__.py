@@ -1,1 +1,1 @@
-"""From files of predictions, made by any tool, to a `Run`."""
+"""Reads predictions that were made by any tool into a `Run`."""

@@ -1,4 +1,4 @@
-"""Which column of a file of predictions or of true labels is which."""
+"""Infers the role of each column in a file of predictions or of true labels."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from evalkit.core.errors import InputError, listing
 from evalkit.core.options import ReadOptions
 from evalkit.io import column_names, column_types
+from evalkit.io.column_names import find_conventional, is_id
 from evalkit.io.column_roles import find_roles
 from evalkit.io.predictions import cells
 from evalkit.plugin.readers import Table
@@ -28,104 +29,106 @@ class PredictionColumns:
     text: str | None = None
     group: str | None = None
     row: str | None = None
-    """In saved predictions only."""
+    """The row number, which only saved predictions have."""
     repeat: str | None = None
     fold: str | None = None
-    answers: tuple[str, ...] = ()
-    """Those that may each hold a system's predictions."""
+    predicted: tuple[str, ...] = ()
+    """The columns that may each hold a system's predictions."""
     probabilities: tuple[str, ...] = ()
 
 
-def class_of(column: str) -> str:
-    """`spam` for `p_spam`."""
+def parse_class_name(column: str) -> str:
+    """Return the class of a probability column, such as `spam` for `p_spam`."""
     found = _PROBABILITY.fullmatch(column)
     return found[1] if found else column
 
 
-def chosen(table: Table, name: object) -> str | None:
-    """The column that an option names, if this file has it."""
+def resolve_column(table: Table, name: object) -> str | None:
+    """Find the column that an option names, if it names one and this file has it."""
     return column_names.find_column(name, table.frame.columns) if isinstance(name, str) else None
 
 
-def is_saved(table: Table) -> bool:
-    return all(chosen(table, name) for name in ("row", "repeat", "fold", "label"))
+def is_saved_predictions(table: Table) -> bool:
+    return all(resolve_column(table, name) for name in ("row", "repeat", "fold", "label"))
 
 
-def of_truth(table: Table, reading: ReadOptions) -> PredictionColumns:
-    found, free = _common(table, reading)
+def find_label_roles(table: Table, reading: ReadOptions) -> PredictionColumns:
+    found, free = _find_common_roles(table, reading)
     if table.frame.width == 2 and not table.named and found.id and not found.label:
         return replace(found, label=free[0])
     # The file is like any labelled data, so its label and its text are found in the same way.
-    own = ReadOptions(label=found.label, text=found.text, id=found.id, group=found.group)
+    known = ReadOptions(label=found.label, text=found.text, id=found.id, group=found.group)
     if not found.label:
-        label = free[0] if len(free) == 1 else find_roles(table, own).label
-        found, own = replace(found, label=label), replace(own, label=label)
+        label = free[0] if len(free) == 1 else find_roles(table, known).label
+        found, known = replace(found, label=label), replace(known, label=label)
     if not found.text and not found.row and table.matrix is None:
-        ignored = tuple(filter(None, (chosen(table, name) for name in reading.ignore)))
+        ignored = tuple(filter(None, (resolve_column(table, name) for name in reading.ignore)))
         with suppress(InputError):
-            found = replace(found, text=find_roles(table, replace(own, ignore=ignored)).text)
+            found = replace(found, text=find_roles(table, replace(known, ignore=ignored)).text)
     return found
 
 
-def of_predictions(
-    table: Table, reading: ReadOptions, apart: Sequence[str], truth: bool
+def find_prediction_roles(
+    table: Table, reading: ReadOptions, reserved: Sequence[str], has_true_labels: bool
 ) -> PredictionColumns:
-    """The columns set `apart` are not systems. `truth` tells if there is a file of true labels."""
-    found, free = _common(table, reading)
-    found = replace(found, repeat=chosen(table, "repeat"), fold=chosen(table, "fold"))
-    taken = {found.repeat, found.fold, *(chosen(table, name) for name in (*apart, "row", "group"))}
+    """Infer the roles in a prediction file. The `reserved` columns are never systems."""
+    found, free = _find_common_roles(table, reading)
+    repeat, fold = resolve_column(table, "repeat"), resolve_column(table, "fold")
+    found = replace(found, repeat=repeat, fold=fold)
+    taken = {repeat, fold, *(resolve_column(table, name) for name in (*reserved, "row", "group"))}
     free = [name for name in free if name not in taken]
     if found.row:
-        return replace(found, answers=tuple(free))
+        return replace(found, predicted=tuple(free))
     if not table.named and len(free) > 1:
         raise InputError(
             f"{table.name} has {table.frame.width} columns and no header. Name them, as in "
             "--columns id,label,prediction, or add --reader lines if each line is one label."
         )
-    shares = [n for n in free if _PROBABILITY.fullmatch(n) and cells.is_numeric(table.frame[n])]
-    answers = column_names.conventional(_PREDICTIONS, free)
-    if not shares and (not answers or _has_rivals(table, answers[0], free)):
-        answers = [name for name in free if not _is_index(table, name)]
-    if not answers and not shares and found.label and truth:
-        return replace(found, label=None, answers=(found.label,))
-    if not answers and not shares:
+    prefixed = filter(_PROBABILITY.fullmatch, free)
+    probabilities = [name for name in prefixed if cells.is_numeric(table.frame[name])]
+    predicted = find_conventional(_PREDICTIONS, free)
+    if not probabilities and (not predicted or _is_one_of_several(table, predicted[0], free)):
+        predicted = [name for name in free if not _is_index(table, name)]
+    if not predicted and not probabilities and found.label and has_true_labels:
+        return replace(found, label=None, predicted=(found.label,))
+    if not predicted and not probabilities:
         raise InputError(
             f"{table.name} has no predictions: its columns are {listing(table.frame.columns, 20)}. "
             "Call their column 'prediction', and give any file of true labels with --truth."
         )
-    return replace(found, answers=tuple(answers), probabilities=tuple(shares))
+    return replace(found, predicted=tuple(predicted), probabilities=tuple(probabilities))
 
 
-def _has_rivals(table: Table, answer: str, free: Sequence[str]) -> bool:
+def _is_one_of_several(table: Table, column: str, free: Sequence[str]) -> bool:
     """Whether a column such as `pred` is just one of several that hold the same classes."""
-    if column_names.key(answer) in _PREDICTIONS[0]:
+    if column_names.key(column) in _PREDICTIONS[0]:
         return False
-    said = set(column_types.sample(table.frame[answer]))
-    others = (column_types.sample(table.frame[name]) for name in free if name != answer)
-    return any(sum(cell in said for cell in other) > 0.9 * len(other) for other in others)
+    values = set(column_types.sample_values(table.frame[column]))
+    others = (column_types.sample_values(table.frame[name]) for name in free if name != column)
+    return any(sum(cell in values for cell in other) > 0.9 * len(other) for other in others)
 
 
-def _common(table: Table, reading: ReadOptions) -> tuple[PredictionColumns, list[str]]:
-    """The roles that both kinds of file have, and the columns that are left."""
+def _find_common_roles(table: Table, reading: ReadOptions) -> tuple[PredictionColumns, list[str]]:
+    """Return the roles that both kinds of file have, and the remaining columns."""
     options = reading.label, reading.text, reading.id, reading.group
-    label, text, row_id, group = (chosen(table, name) for name in options)
-    ignored = {chosen(table, name) for name in reading.ignore}
+    label, text, row_id, group = (resolve_column(table, name) for name in options)
+    ignored = {resolve_column(table, name) for name in reading.ignore}
     free = [name for name in table.frame.columns if name not in {text, row_id, group, *ignored}]
-    if is_saved(table):
-        own = {key: column_names.match_name(key, free) for key in ("row", "label", "id", "group")}
-        row_id, group = row_id or own["id"], group or own["group"]
-        found = PredictionColumns(own["label"], row_id, text, group, own["row"])
-        return found, [name for name in free if name not in own.values()]
+    if is_saved_predictions(table):
+        known = {key: column_names.match_name(key, free) for key in ("row", "label", "id", "group")}
+        row_id, group = row_id or known["id"], group or known["group"]
+        found = PredictionColumns(known["label"], row_id, text, group, known["row"])
+        return found, [name for name in free if name not in known.values()]
 
     labels = [label] if label else [table.label] if table.label else []
-    labels = labels or column_names.conventional(column_names.LABELS, free)
+    labels = labels or find_conventional(column_names.LABELS, free)
     if len(labels) > 1:
         raise InputError(f"{table.name}: which of {listing(labels)} is the label? Add --label COL.")
     free = [name for name in free if name not in labels]
-    if not text and table.text in free and column_types.sample(table.frame[table.text]):
+    if not text and table.text in free and column_types.sample_values(table.frame[table.text]):
         text = table.text
-    for name in column_names.conventional(column_names.TEXTS, free):
-        values = column_types.sample(table.frame[name])
+    for name in find_conventional(column_names.TEXTS, free):
+        values = column_types.sample_values(table.frame[name])
         if column_names.key(name) == "text" or column_types.is_varied(values):
             text = text or name
     free = [name for name in free if name not in (text, table.text)]
@@ -139,21 +142,21 @@ def _find_id(table: Table, free: Sequence[str]) -> str | None:
         return name
     if table.frame.width < 2 or not free:
         return None
-    # A column such as `class_id` names no row. One with a few repeats does, and is refused later.
-    variety = {name: cells.variety(table.frame[name]) for name in free if column_names.is_id(name)}
+    # `class_id` is not a row id. A column with few duplicates is, and is rejected later.
+    variety = {name: cells.distinct_ratio(table.frame[name]) for name in free if is_id(name)}
     best = max(variety, key=lambda name: (not _is_index(table, name), variety[name]), default=None)
     if best and variety[best] > 0.5:
         return best
     first = table.frame[free[0]]
-    if first.name != table.frame.columns[0] or column_names.conventional(_PREDICTIONS, free[:1]):
+    if first.name != table.frame.columns[0] or find_conventional(_PREDICTIONS, free[:1]):
         return None
     likely = len(first) > _FEW_ROWS or not table.named or _is_index(table, first.name)
-    words = column_types.words(column_types.sample(first)) if likely else 0
-    unique = likely and words < 3 and cells.variety(first) == 1
-    return first.name if unique and not cells.is_fractional(first.head(cells.SAMPLE)) else None
+    words = column_types.mean_words(column_types.sample_values(first)) if likely else 0
+    unique = likely and words < 3 and cells.distinct_ratio(first) == 1
+    return first.name if unique and not cells.is_fractional(first.head(cells.SAMPLE_ROWS)) else None
 
 
 def _is_index(table: Table, name: str) -> bool:
-    """As pandas writes it."""
-    key = column_names.key(name)
-    return table.named and (key in ("index", column_names.unnamed(0)) or key.startswith("unnamed:"))
+    """Whether a column is an index that pandas wrote."""
+    key, first = column_names.key(name), column_names.default_name(0)
+    return table.named and (key in ("index", first) or key.startswith("unnamed:"))

@@ -1,4 +1,4 @@
-"""From files of predictions to a `Run`."""
+"""Builds a `Run`, with its folds, from files of predictions."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,28 +7,30 @@ from typing import Any, Self
 
 import numpy as np
 
-from evalkit.core.errors import UsageError
+from evalkit.core import limits
+from evalkit.core.arrays import Codes
+from evalkit.core.errors import InputError, LimitError, UsageError
 from evalkit.core.finding import Finding
 from evalkit.core.options import ReadOptions
 from evalkit.core.run import Fold, Predictions, Provenance, Rows, Run, System
 from evalkit.io.predictions import system_names, true_labels
 from evalkit.io.predictions.baselines import baselines
-from evalkit.io.predictions.files import Opener, with_values
-from evalkit.io.predictions.folds import read_folds
-from evalkit.io.predictions.joining import Joined, join
-from evalkit.io.predictions.systems import Finder, SystemColumns, all_classes
+from evalkit.io.predictions.files import PredictionFileReader, add_ids_and_groups
+from evalkit.io.predictions.joining import JoinedFile, join_files
+from evalkit.io.predictions.row_keys import ABSENT
+from evalkit.io.predictions.systems import SystemColumns, SystemFinder, collect_classes
 from evalkit.pipeline.registry import Registry
 
 
 @dataclass(frozen=True)
 class Submitted:
-    """Predictions, joined to their true labels. Only the positive class is still to be chosen."""
+    """Predictions joined to their true labels, before the positive class is chosen."""
 
     rows: Rows
     folds: tuple[Fold, ...]
-    settled: true_labels.Truth
+    y_true: true_labels.TrueLabels
     names: Sequence[tuple[str, bool]]
-    """Each source's, and whether the user gave it."""
+    """Each source's name, and whether the user gave it."""
 
     @classmethod
     def of(
@@ -39,67 +41,64 @@ class Submitted:
         registry: Registry,
         kept: Sequence[str],
     ) -> Self:
-        """`labels` may be None if the predictions hold them. The rows keep the `kept` columns."""
+        """Read and join the files, keeping the `kept` columns. `labels` is optional."""
         if not sources:
             raise UsageError(
                 "Give the predictions: one or more files, or in Python a dict from each system's "
                 "name to its predictions."
             )
         names = system_names.file_names(sources, "system")
-        opener = Opener(reading, registry, kept)
-        sheets = [] if labels is None else [opener.truth(labels)]
+        reader = PredictionFileReader(reading, registry, kept)
+        files = [] if labels is None else [reader.read_true_labels(labels)]
         for name, (_, source) in zip(names, sources, strict=True):
-            sheets.append(opener.predictions(source, name, truth=labels is not None))
-        sheets[0] = with_values(sheets[0], reading)
-        true_labels.check_options(sheets, reading, kept)
+            files.append(reader.read_predictions(source, name, has_true_labels=labels is not None))
+        files[0] = add_ids_and_groups(files[0], reading)
+        true_labels.check_named_columns(files, reading, kept)
 
         count = len(sources)
-        settled = true_labels.settle(join(None if labels is None else sheets[0], sheets[-count:]))
-        classes = all_classes(settled.classes, sheets[-count:])
-        files = [each.name for each in sheets[: 1 if labels is not None else 3]]
-        name = ", ".join(files) + (
-            f" and {count - 3:,} more" if labels is None and count > 3 else ""
-        )
-        return cls(
-            true_labels.rows(settled, classes, name, kept),
-            read_folds(settled.joined[-count:]),
-            settled,
-            [(name, given is not None) for name, (given, _) in zip(names, sources, strict=True)],
-        )
+        label_file = None if labels is None else files[0]
+        y_true = true_labels.merge_true_labels(join_files(label_file, files[-count:]))
+        classes = collect_classes(y_true.classes, files[-count:])
+        shown = [each.name for each in files[: 1 if labels is not None else 3]]
+        more = f" and {count - 3:,} more" if labels is None and count > 3 else ""
+        rows = true_labels.build_rows(y_true, classes, ", ".join(shown) + more, kept)
+        named = [(name, given is not None) for name, (given, _) in zip(names, sources, strict=True)]
+        return cls(rows, read_folds(y_true.joined[-count:]), y_true, named)
 
     def run(self, positive: int, seed: int, *, chosen: bool) -> Run:
-        """`chosen` tells whether the user named the positive class."""
-        rows, folds, joined = self.rows, self.folds, self.settled.joined
-        quoted = next(each.sheet.quoted for each in joined if each.sheet.roles.label)
-        finder = Finder(rows.classes, self.settled.classes, positive, chosen, quoted)
-        true = np.concatenate([rows.labels[fold.test] for fold in folds])
-        findings = [*self.settled.findings, *_unseen_rows(rows, folds)]
+        """Build the run. `chosen` is whether the user named the positive class."""
+        rows, folds, joined = self.rows, self.folds, self.y_true.joined
+        string_labels = next(each.file.string_labels for each in joined if each.file.roles.label)
+        finder = SystemFinder(rows.classes, self.y_true.classes, positive, chosen, string_labels)
+        y_true = np.concatenate([rows.labels[fold.test] for fold in folds])
+        findings = [*self.y_true.findings, *_report_untested_rows(rows, folds)]
 
-        found: list[tuple[Joined, SystemColumns, Predictions]] = []
+        found: list[tuple[JoinedFile, SystemColumns, Predictions]] = []
         choices = []
         for each, (name, given) in zip(joined[-len(self.names) :], self.names, strict=True):
             lines = np.concatenate([each.lines[fold.repeat, fold.test] for fold in folds])
-            entries, noticed = finder.entries(each.sheet, lines)
-            findings += noticed
-            for entry in entries:
-                found.append((each, entry, entry.predictions(lines, true, len(rows.classes))))
-                alone = len(entries) == 1 and (given or not each.sheet.roles.row)
+            columns, notes = finder.find_systems(each.file, lines)
+            findings += notes
+            for entry in columns:
+                found.append((each, entry, entry.predictions(lines, y_true, len(rows.classes))))
+                alone = len(columns) == 1 and (given or not each.file.roles.row)
                 full = f"{name}/{entry.column}"
                 choices.append([name] if alone else [full] if given else [entry.column or "", full])
 
         systems, ends = [], np.cumsum([len(fold.test) for fold in folds]).tolist()
-        for name, (each, entry, said) in zip(system_names.distinct(choices), found, strict=True):
-            origin = each.sheet.name + (f", column {entry.column}" if entry.column else "")
-            tested = tuple(said[start:end] for start, end in pairwise([0, *ends]))
+        names = system_names.choose_unique_names(choices)
+        for name, (each, entry, y_pred) in zip(names, found, strict=True):
+            origin = each.file.name + (f", column {entry.column}" if entry.column else "")
+            tested = tuple(y_pred[start:end] for start, end in pairwise([0, *ends]))
             systems.append(System(name, origin, tested))
-            findings += entry.answers.findings(name) if entry.answers else []
-        floors = baselines(rows, folds, seed, scored=any(said.scores for *_, said in found))
-        made = Provenance("predictions", seed)
-        return Run(rows, folds, tuple(systems), floors, positive, made, tuple(findings))
+            findings += entry.predicted.findings(name) if entry.predicted else []
+        dummies = baselines(rows, folds, seed, scored=any(y_pred.scores for *_, y_pred in found))
+        provenance = Provenance("predictions", seed)
+        return Run(rows, folds, tuple(systems), dummies, positive, provenance, tuple(findings))
 
 
-def _unseen_rows(rows: Rows, folds: Sequence[Fold]) -> Iterator[Finding]:
-    """Repeated holdouts train on rows that no repeat tests, of which the file tells nothing."""
+def _report_untested_rows(rows: Rows, folds: Sequence[Fold]) -> Iterator[Finding]:
+    """Report rows that repeated holdouts trained on but never tested, which the files omit."""
     holdouts = len(folds) == folds[-1].repeat + 1 > 1
     if holdouts and (unseen := int(rows.positions.max()) + 1 - len(rows)) > 0:
         yield Finding(
@@ -108,3 +107,44 @@ def _unseen_rows(rows: Rows, folds: Sequence[Fold]) -> Iterator[Finding]:
             "training sets are taken as smaller than they were and the intervals are wider than "
             "they need be. A run saved with --out keeps the whole splits.",
         )
+
+
+def read_folds(files: Sequence[JoinedFile]) -> tuple[Fold, ...]:
+    """Return the folds, on which all files must agree. Without any, there is one test set."""
+    reference = next((each for each in files if "fold" in each.file.numbering), files[0])
+    numbers = _fold_numbers(reference)
+    for each in files:
+        same_rows = np.array_equal(each.lines == ABSENT, reference.lines == ABSENT)
+        has_folds = "fold" in each.file.numbering
+        if not same_rows or (has_folds and not _is_same_partition(_fold_numbers(each), numbers)):
+            raise InputError(
+                f"{each.file.name} and {reference.file.name} have different repeats or folds, so "
+                "their rows cannot be paired. Make both with the same splits and seed."
+            )
+    folds: list[Fold] = []
+    rows = numbers.shape[1]
+    for repeat, assigned in enumerate(numbers):
+        untested = np.count_nonzero(assigned == ABSENT)
+        order = np.argsort(assigned, kind="stable").astype(np.int32)[untested:]
+        cuts = np.flatnonzero(np.diff(assigned[order])) + 1
+        if len(folds) + len(cuts) >= limits.SPLITS:
+            raise LimitError(
+                f"{reference.file.name} has more folds than the limit, {limits.SPLITS:,}."
+            )
+        tests = np.split(order, cuts)
+        folds += [Fold(test, order[:0], rows, repeat) for test in tests if len(test)]
+    return tuple(folds)
+
+
+def _fold_numbers(joined: JoinedFile) -> Codes:
+    """Return the fold that tested each row, or `ABSENT`, in an array of repeats by rows."""
+    fold, lines = joined.file.numbering.get("fold"), joined.lines
+    return np.where(lines == ABSENT, ABSENT, np.int32(0) if fold is None else fold[lines])
+
+
+def _is_same_partition(a: Codes, b: Codes) -> bool:
+    """Whether two fold assignments partition the rows equally, however they are numbered."""
+    return all(
+        len(np.unique(x.astype(np.int64) << 32 | y)) == len(np.unique(x)) == len(np.unique(y))
+        for x, y in zip(a + 1, b + 1, strict=True)
+    )

@@ -1,4 +1,4 @@
-"""What identifies the lines of a file, in a form that is small and quick to join."""
+"""Compact integer keys for the lines of a file, which make joins fast."""
 
 import tempfile
 import weakref
@@ -18,17 +18,17 @@ _HELD_BYTES = 64 * limits.MIB
 
 
 @dataclass(frozen=True)
-class Keys:
-    """A whole number for each line. Sorted, they give an order that no shuffle of a file moves."""
+class RowKeys:
+    """An integer key for each line. Their sorted order does not depend on the file's order."""
 
     distinct: NDArray[Any]
-    """Ascending."""
+    """The distinct keys, in ascending order."""
     index: Codes
     """Each line's position in `distinct`."""
 
     @classmethod
     def of(cls, numbers: NDArray[Any]) -> Self:
-        """`numpy.unique` with its inverse, in half the memory."""
+        """Compute `numpy.unique` with its inverse, in half the memory."""
         order = numbers.argsort().astype(np.int32)
         numbers = numbers[order]
         new = np.r_[True, numbers[1:] != numbers[:-1]]
@@ -44,8 +44,8 @@ class Keys:
     def __len__(self) -> int:
         return len(self.distinct)
 
-    def within(self, other: Self) -> Codes:
-        """Each line's position among the other's distinct keys, or `ABSENT`."""
+    def positions_in(self, other: Self) -> Codes:
+        """Return each line's position among the other's distinct keys, or `ABSENT`."""
         if np.array_equal(self.distinct, other.distinct):
             return self.index
         at = other.distinct.searchsorted(self.distinct).astype(np.int32)
@@ -53,13 +53,13 @@ class Keys:
         return at[self.index]
 
 
-class Ids:
-    """A file's ids. Many of them wait in a temporary file, to leave room for the next file."""
+class RowIds:
+    """A file's ids. Large sets are kept in a temporary file, to free memory for the next file."""
 
     def __init__(self, ids: pl.Series) -> None:
         self.name = ids.name
-        # Two of ten million ids share a 64-bit hash once in 370,000 files, and are then refused.
-        self.keys = Keys.of(ids.hash().to_numpy())
+        # Two of ten million ids share a 64-bit hash once in 370,000 files, and are then rejected.
+        self.keys = RowKeys.of(ids.hash().to_numpy())
         self._held = ids if ids.estimated_size() <= _HELD_BYTES else None
         if self._held is None:
             try:

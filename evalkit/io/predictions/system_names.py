@@ -1,4 +1,4 @@
-"""Short names for files, no two alike."""
+"""Derives short, unique system names from file names."""
 
 import os
 import re
@@ -15,7 +15,7 @@ Named = tuple[str | None, Any]
 
 
 def labelled(given: Any) -> list[Named]:
-    """Each source with the name that it was given: as a dict's key, or as in `name=path`."""
+    """Pair each source with the name given to it, as a dict's key or as in `name=path`."""
     if isinstance(given, Mapping):
         return [(str(name), source) for name, source in given.items()]
     if given is None:
@@ -33,16 +33,16 @@ def labelled(given: Any) -> list[Named]:
 
 
 def file_names(sources: Sequence[Named], noun: str) -> list[str]:
-    """A file's stem, with as much of its folder and its suffix as tells it from the others."""
+    """Name each file by its stem, with as much of its folder and suffix as makes it unique."""
     choices = [
-        [name] if name else _spellings(source) if is_path(source) else [f"{noun} {at + 1}"]
+        [name] if name else _candidate_names(source) if is_path(source) else [f"{noun} {at + 1}"]
         for at, (name, source) in enumerate(sources)
     ]
-    return distinct(choices)
+    return choose_unique_names(choices)
 
 
-def distinct(choices: Sequence[Sequence[str]]) -> list[str]:
-    """Of each one's names, the first that no other has among its own; else a numbered one."""
+def choose_unique_names(choices: Sequence[Sequence[str]]) -> list[str]:
+    """Pick from each list the first name that no other list has, or else number the name."""
     times = Counter(name for names in choices for name in set(names))
     found: list[str] = []
     for names in choices:
@@ -58,7 +58,7 @@ def _is_source(value: object) -> bool:
     return is_path(value) or is_frame(value) or hasattr(value, "__len__")
 
 
-def _spellings(path: Any) -> list[str]:
+def _candidate_names(path: Any) -> list[str]:
     *folders, name = PurePath(os.path.abspath(path)).parts  # noqa: PTH100 (links keep their names)
     suffix = r"(?i)(?<=.)(\.[a-z][a-z0-9]{1,6})?(\.(gz|xz|bz2|zip))?$"
     stem = name if os.path.isdir(path) else re.sub(suffix, "", name, count=1)  # noqa: PTH112

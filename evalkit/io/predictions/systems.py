@@ -1,8 +1,9 @@
-"""Finds the systems in a sheet, and what each of them says."""
+"""Finds the systems in a prediction file, with their predicted labels and probabilities."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -12,156 +13,224 @@ from evalkit.core.dataset import NO_CLASS
 from evalkit.core.errors import InputError, UsageError, listing
 from evalkit.core.finding import Finding
 from evalkit.core.run import Predictions
-from evalkit.io import labels
-from evalkit.io.labels import match_labels
+from evalkit.io.column_types import quote_cell
+from evalkit.io.labels import NUMERIC_LABEL, encode_labels, join_phrases, match_labels
 from evalkit.io.predictions import cells
-from evalkit.io.predictions.columns import class_of
-from evalkit.io.predictions.files import Sheet
-from evalkit.io.predictions.predicted_labels import PredictedLabels
-from evalkit.io.predictions.probabilities import SUM_TOLERANCE, Probabilities, python_order
+from evalkit.io.predictions.columns import parse_class_name
+from evalkit.io.predictions.files import PredictionFile
+from evalkit.io.predictions.probabilities import SUM_TOLERANCE, Probabilities
+from evalkit.io.python_objects import strip_text
 
 _CONFIDENCE = {"confidence", "conf", "certainty"}
+_SPARE_CHARACTERS = 24
+"""Enough for `1` as `numpy.savetxt` writes it."""
+
+
+@dataclass(frozen=True)
+class PredictedLabels:
+    """Predicted labels as class codes. A prediction that is not a class counts as wrong."""
+
+    codes: Codes
+    invalid: pl.DataFrame
+    """Each predicted `label` that is not a class, and how many `times` it occurs."""
+    respelled: dict[str, str]
+    """The class of each prediction that matched under a different spelling."""
+
+    @classmethod
+    def of(cls, column: pl.Series, classes: Sequence[str]) -> Self:
+        column = cells.to_enum(column)
+        assert isinstance(column.dtype, pl.Enum)
+        spellings = strip_text(column.dtype.categories).extend_constant("", 1)
+        index = column.to_physical().cast(pl.Int32).fill_null(len(spellings) - 1).to_numpy()
+        times = np.bincount(index, minlength=len(spellings))
+        # A model may write a new sentence on every row, which is too long to be a class.
+        short = spellings.str.len_chars() <= max(map(len, classes)) + _SPARE_CHARACTERS
+        candidates = short.to_numpy() & (times > 0)
+        codes = np.full(len(spellings), NO_CLASS, np.int32)
+        codes[candidates] = match_labels(spellings.filter(candidates).to_list(), classes)
+        valid = codes != NO_CLASS
+        invalid = pl.DataFrame({"label": spellings, "times": times}).filter(~valid & (times > 0))
+        respelled = {
+            label: classes[code]
+            for label, code in sorted(zip(spellings.filter(valid), codes[valid], strict=True))
+            if label != classes[code] and not NUMERIC_LABEL.fullmatch(label)
+        }
+        return cls(codes[index], invalid.group_by("label").sum(), respelled)
+
+    @property
+    def valid_share(self) -> float:
+        return float(np.mean(self.codes != NO_CLASS))
+
+    def examples(self) -> str:
+        commonest = self.invalid.sort(-pl.col("times"), "label").head(3).rows()
+        return ", ".join(
+            f"{quote_cell(label, 40) if label else 'no answer'} ({n:,})" for label, n in commonest
+        )
+
+    def findings(self, system: str) -> Iterator[Finding]:
+        if count := int(np.count_nonzero(self.codes == NO_CLASS)):
+            rate = count / len(self.codes)
+            share = f"{rate:.1%}" if rate >= 0.001 else "under 0.1%"
+            verbs = "is not a class and counts" if count == 1 else "are not a class and count"
+            yield Finding(
+                "invalid_predictions",
+                f"{count:,} of {len(self.codes):,} predictions of {system} ({share}) {verbs} as"
+                f" wrong. Commonest: {self.examples()}.",
+            )
+        if pairs := [f"{spelling!r} as {name!r}" for spelling, name in self.respelled.items()]:
+            message = f"Predictions of {system} were matched to classes by reading"
+            yield Finding("labels_merged", f"{message} {join_phrases(pairs)}.")
 
 
 @dataclass(frozen=True)
 class SystemColumns:
-    """One system of a sheet."""
+    """The predicted labels and the probabilities of one system in a file."""
 
     column: str | None
-    """None if the sheet is all about this system."""
-    answers: PredictedLabels | None = None
+    """The name of its column, or None if the whole file is this system."""
+    predicted: PredictedLabels | None = None
     probabilities: Probabilities | None = None
 
-    def predictions(self, lines: Codes, truth: Codes, classes: int) -> Predictions:
+    def predictions(self, lines: Codes, y_true: Codes, classes: int) -> Predictions:
         if self.probabilities is None:
-            assert self.answers
-            return Predictions(self.answers.codes)
-        likeliest = self.probabilities.predictions(lines, truth, classes)
-        return replace(likeliest, labels=self.answers.codes) if self.answers else likeliest
+            assert self.predicted
+            return Predictions(self.predicted.codes)
+        y_pred = self.probabilities.predictions(lines, y_true, classes)
+        return replace(y_pred, labels=self.predicted.codes) if self.predicted else y_pred
 
 
-def all_classes(true: Sequence[str], sheets: Sequence[Sheet]) -> tuple[str, ...]:
-    """The true classes, and those that no row has but a system gives probabilities for."""
+def collect_classes(observed: Sequence[str], files: Sequence[PredictionFile]) -> tuple[str, ...]:
+    """Return the true classes, plus any others for which a system gives probabilities."""
     more = set()
-    for sheet in sheets:
-        if named := [class_of(column) for column in sheet.roles.probabilities]:
-            codes = match_labels(named, true)
+    for file in files:
+        if named := [parse_class_name(column) for column in file.roles.probabilities]:
+            codes = match_labels(named, observed)
             unknown = list(compress(named, codes == NO_CLASS))
-            if unknown and len(set(codes) - {NO_CLASS}) < len(true):
+            if unknown and len(set(codes) - {NO_CLASS}) < len(observed):
                 raise InputError(
-                    f"{sheet.name} has probabilities for {listing(unknown)}, but the classes are "
-                    f"{listing(true)}. Probabilities are matched by label: call each column "
+                    f"{file.name} has probabilities for {listing(unknown)}, but the classes are "
+                    f"{listing(observed)}. Probabilities are matched by label: call each column "
                     "p_<class>, or leave it out with --ignore."
                 )
             more |= set(unknown)
-    further = labels.reconcile([pl.Series(sorted(more))]).classes if more else ()
-    return tuple(sorted([*true, *further]))
+    extra = encode_labels([pl.Series(sorted(more))]).classes if more else ()
+    return tuple(sorted([*observed, *extra]))
 
 
 @dataclass(frozen=True)
-class Finder:
+class SystemFinder:
     classes: Sequence[str]
-    true: Sequence[str]
-    """The classes that rows have."""
+    observed: Sequence[str]
+    """The classes that occur in the true labels."""
     positive: int
     chosen: bool
     """Whether the user named the positive class."""
-    quoted: bool
+    string_labels: bool
 
-    def entries(self, sheet: Sheet, lines: Codes) -> tuple[list[SystemColumns], list[Finding]]:
-        """`lines` are the sheet's lines that count, in their order."""
-        roles = sheet.roles
-        if sheet.table.matrix is not None:
-            return [SystemColumns(None, probabilities=self._in_order(sheet))], []
-        if roles.probabilities and len(roles.answers) < 2:
-            said = self._said(sheet, roles.answers[0], lines) if roles.answers else None
-            return [SystemColumns(None, said, self._by_label(sheet, roles.probabilities))], []
-        numeric = [name for name in roles.answers if cells.is_numeric(sheet[name])]
-        by_class = list(compress(numeric, match_labels(numeric, self.true) != NO_CLASS))
-        if len(by_class) == len(self.true) and not roles.row and _sum_to_one(sheet, by_class):
-            return [SystemColumns(None, probabilities=self._by_label(sheet, by_class))], []
-        if len(roles.answers) == 1 and not roles.row:
-            [name] = roles.answers
-            if self._holds_shares(sheet[name].gather(lines)):
-                return [SystemColumns(None, probabilities=self._of_positive(sheet, name))], []
-            return [SystemColumns(None, self._said(sheet, name, lines))], []
+    def find_systems(
+        self, file: PredictionFile, lines: Codes
+    ) -> tuple[list[SystemColumns], list[Finding]]:
+        """Find the systems in a file. `lines` are the lines to evaluate, in order."""
+        roles = file.roles
+        if file.table.matrix is not None:
+            return [SystemColumns(None, probabilities=self._read_matrix(file))], []
+        if roles.probabilities and len(roles.predicted) < 2:
+            y_pred = self._read_labels(file, roles.predicted[0], lines) if roles.predicted else None
+            return [
+                SystemColumns(None, y_pred, self._read_per_class(file, roles.probabilities))
+            ], []
+        numeric = [name for name in roles.predicted if cells.is_numeric(file[name])]
+        by_class = list(compress(numeric, match_labels(numeric, self.observed) != NO_CLASS))
+        if len(by_class) == len(self.observed) and not roles.row and _sum_to_one(file, by_class):
+            return [SystemColumns(None, probabilities=self._read_per_class(file, by_class))], []
+        if len(roles.predicted) == 1 and not roles.row:
+            [name] = roles.predicted
+            if self._holds_probabilities(file[name].gather(lines)):
+                return [SystemColumns(None, probabilities=self._read_positive(file, name))], []
+            return [SystemColumns(None, self._read_labels(file, name, lines))], []
 
-        entries = list(self._wide(sheet, lines))
-        if not entries:
+        systems = list(self._find_wide_systems(file, lines))
+        if not systems:
             raise InputError(
-                f"{sheet.name} has no predictions: none of {listing(roles.answers)} holds the "
+                f"{file.name} has no predictions: none of {listing(roles.predicted)} holds the "
                 f"classes {listing(self.classes)}. Spell them as the true labels do, or call "
                 "probabilities p_<class>."
             )
-        left = [name for name in roles.answers if name not in {each.column for each in entries}]
-        message = f"In {sheet.name}, {listing(left)} did not hold classes, and so are not systems."
-        return entries, [Finding("columns_left_out", message)] if left else []
+        left = [name for name in roles.predicted if name not in {each.column for each in systems}]
+        message = f"In {file.name}, {listing(left)} did not hold classes, and so are not systems."
+        return systems, [Finding("columns_left_out", message)] if left else []
 
-    def _wide(self, sheet: Sheet, lines: Codes) -> Iterator[SystemColumns]:
-        """Its columns of classes, or if there are none, its columns of probabilities."""
-        shares, found = [], False
-        for name in sheet.roles.answers:
-            top = sheet[name].gather(lines[: cells.SAMPLE])
+    def _find_wide_systems(self, file: PredictionFile, lines: Codes) -> Iterator[SystemColumns]:
+        """Yield a system per column of labels or, failing that, per column of probabilities."""
+        probabilities, found = [], False
+        for name in file.roles.predicted:
+            top = file[name].gather(lines[: cells.SAMPLE_ROWS])
             share = PredictedLabels.of(top, self.classes).valid_share
-            if not sheet.roles.row and self._holds_shares(top):
-                shares += [] if name.casefold() in _CONFIDENCE else [name]
-            # A count or a length is now and then equal to a class.
+            if not file.roles.row and self._holds_probabilities(top):
+                probabilities += [] if name.casefold() in _CONFIDENCE else [name]
+            # A count or a length may equal a class by chance.
             elif share > (0.5 if cells.is_numeric(top) else 0):
                 found = True
-                y_pred = PredictedLabels.of(sheet[name].gather(lines), self.classes)
+                y_pred = PredictedLabels.of(file[name].gather(lines), self.classes)
                 yield SystemColumns(name, y_pred)
-        if not found and len(self.classes) == 2 and not _sum_to_one(sheet, shares):
-            yield from (SystemColumns(n, probabilities=self._of_positive(sheet, n)) for n in shares)
+        if not found and len(self.classes) == 2 and not _sum_to_one(file, probabilities):
+            for name in probabilities:
+                yield SystemColumns(name, probabilities=self._read_positive(file, name))
 
-    def _holds_shares(self, column: pl.Series) -> bool:
-        """Fractions are probabilities, unless the classes themselves are fractions."""
-        known = cells.numbers(pl.Series(self.classes))
+    def _holds_probabilities(self, column: pl.Series) -> bool:
+        """Whether a column holds fractions, provided that the classes are not fractions too."""
+        known = cells.parse_floats(pl.Series(self.classes))
         return cells.is_fractional(column) and not (known % 1 != 0).any()
 
-    def _said(self, sheet: Sheet, column: str, lines: Codes) -> PredictedLabels:
-        answers = PredictedLabels.of(sheet[column].gather(lines), self.classes)
-        if not answers.valid_share and len(answers.invalid) > 1:
+    def _read_labels(self, file: PredictionFile, column: str, lines: Codes) -> PredictedLabels:
+        predicted = PredictedLabels.of(file[column].gather(lines), self.classes)
+        if not predicted.valid_share and len(predicted.invalid) > 1:
             raise InputError(
-                f"None of the predictions of {sheet.name} is a class: it has {answers.examples()}, "
-                f"and the classes are {listing(self.classes)}. Spell them alike."
+                f"None of the predictions of {file.name} is a class: it has {predicted.examples()},"
+                f" and the classes are {listing(self.classes)}. Use the same spelling."
             )
-        return answers
+        return predicted
 
-    def _by_label(self, sheet: Sheet, columns: Sequence[str]) -> Probabilities:
-        codes = match_labels([class_of(name) for name in columns], self.classes).tolist()
+    def _read_per_class(self, file: PredictionFile, columns: Sequence[str]) -> Probabilities:
+        codes = match_labels([parse_class_name(name) for name in columns], self.classes).tolist()
         if len(set(codes)) < len(codes):
             twice = [n for n, code in zip(columns, codes, strict=True) if codes.count(code) > 1]
-            raise InputError(f"{sheet.name}: {listing(twice)} are about one class. Keep one.")
+            raise InputError(f"{file.name}: {listing(twice)} are for the same class. Keep one.")
         ordered = sorted(zip(codes, columns, strict=True))
-        return Probabilities([sheet[name] for _, name in ordered], sorted(codes), sheet.table.place)
+        return Probabilities([file[name] for _, name in ordered], sorted(codes), file.table.place)
 
-    def _in_order(self, sheet: Sheet) -> Probabilities:
-        matrix = np.asarray(sheet.table.matrix, np.float64)
-        if matrix.shape[1] != len(self.true):
+    def _read_matrix(self, file: PredictionFile) -> Probabilities:
+        matrix = np.asarray(file.table.matrix, np.float64)
+        if matrix.shape[1] != len(self.observed):
             raise InputError(
-                f"{sheet.name} has probabilities for {matrix.shape[1]:,} classes, but the true "
-                f"labels have {len(self.true):,}. Pass a frame with a column p_<class> for each."
+                f"{file.name} has probabilities for {matrix.shape[1]:,} classes, but the true "
+                f"labels have {len(self.observed):,}. Pass a frame with a p_<class> for each class."
             )
-        names = [self.true[at] for at in python_order(self.true, quoted=self.quoted)]
+        names = [self.observed[at] for at in self._sklearn_order(self.observed)]
         columns = [pl.Series(f"p_{name}", each) for name, each in zip(names, matrix.T, strict=True)]
-        return Probabilities(columns, list(map(self.classes.index, names)), sheet.table.place)
+        return Probabilities(columns, list(map(self.classes.index, names)), file.table.place)
 
-    def _of_positive(self, sheet: Sheet, column: str) -> Probabilities:
+    def _read_positive(self, file: PredictionFile, column: str) -> Probabilities:
         if len(self.classes) > 2:
             raise InputError(
-                f"{sheet.name}: {column!r} holds fractions, not classes. With {len(self.classes):,}"
+                f"{file.name}: {column!r} holds fractions, not classes. With {len(self.classes):,}"
                 " classes, give the predicted class, or a probability p_<class> for each."
             )
         # Libraries give the later class's probability, and the default may be the earlier class.
-        if not self.chosen and self.positive != python_order(self.classes, quoted=self.quoted)[1]:
+        if not self.chosen and self.positive != self._sklearn_order(self.classes)[1]:
             raise UsageError(
-                f"{sheet.name}: {column!r} is the probability of which class, "
+                f"{file.name}: {column!r} is the probability of which class, "
                 f"{self.classes[0]!r} or {self.classes[1]!r}? Name it with --positive."
             )
-        return Probabilities([sheet[column]], [self.positive], sheet.table.place)
+        return Probabilities([file[column]], [self.positive], file.table.place)
+
+    def _sklearn_order(self, classes: Sequence[str]) -> list[int]:
+        """Order the classes as scikit-learn does: numbers by value, unless given as strings."""
+        by_value = not self.string_labels and all(map(NUMERIC_LABEL.fullmatch, classes))
+        return sorted(range(len(classes)), key=lambda at: float(classes[at]) if by_value else at)
 
 
-def _sum_to_one(sheet: Sheet, columns: Sequence[str]) -> bool:
+def _sum_to_one(file: PredictionFile, columns: Sequence[str]) -> bool:
     """Whether the columns are, on most lines, one system's probabilities."""
-    total = sum(cells.numbers(sheet[name].head(cells.SAMPLE)).to_numpy() for name in columns)
+    total = sum(cells.parse_floats(file[n].head(cells.SAMPLE_ROWS)).to_numpy() for n in columns)
     return len(columns) > 1 and bool(np.mean(abs(total - 1) <= SUM_TOLERANCE) > 0.9)

@@ -1,11 +1,10 @@
-"""The rows that the files are about: their true labels, and whatever else is known of them."""
+"""Collects the true labels, ids, groups and text of the rows that were predicted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from evalkit.core.arrays import Codes
 from evalkit.core.dataset import NO_CLASS, Dataset, Inputs, Source
@@ -17,107 +16,107 @@ from evalkit.core.run import Rows
 from evalkit.io import column_names, labels
 from evalkit.io.column_roles import check_groups
 from evalkit.io.predictions import columns
-from evalkit.io.predictions.files import Sheet
-from evalkit.io.predictions.joining import Joined, gather
+from evalkit.io.predictions.files import PredictionFile
+from evalkit.io.predictions.joining import JoinedFile, gather_lines
 from evalkit.io.predictions.row_keys import ABSENT
-from evalkit.io.python_objects import as_text, trimmed
+from evalkit.io.python_objects import as_text, strip_text
+
+_ROLES = ("label", "text", "id", "group")
 
 
 @dataclass(frozen=True)
-class Truth:
+class TrueLabels:
     classes: tuple[str, ...]
     codes: Codes
-    joined: Sequence[Joined]
-    """Without the rows that have no label."""
+    joined: Sequence[JoinedFile]
+    """The files, without the rows that have no label."""
     findings: tuple[Finding, ...]
 
 
-def settle(joined: Sequence[Joined]) -> Truth:
-    """The labels on which every line that gives one agrees."""
-    labelled = [each for each in joined if each.sheet.roles.label]
+def merge_true_labels(joined: Sequence[JoinedFile]) -> TrueLabels:
+    """Merge the true labels of all files, and raise an error where they disagree."""
+    labelled = [each for each in joined if each.file.roles.label]
     if not labelled:
         raise InputError(
-            f"There are no true labels: {joined[0].sheet.name} has no column called 'label'. Name "
+            f"There are no true labels: {joined[0].file.name} has no column called 'label'. Name "
             "theirs with --label, or give a file of them with --truth."
         )
-    settled = labels.reconcile([each.sheet[str(each.sheet.roles.label)] for each in labelled])
+    encoded = labels.encode_labels([each.file[str(each.file.roles.label)] for each in labelled])
     codes = np.full(joined[0].lines.shape[1], NO_CLASS, np.int32)
-    for each, own in zip(labelled, settled.codes, strict=True):
+    for each, file_codes in zip(labelled, encoded.codes, strict=True):
         for lines in each.lines:
-            said = np.where(lines == ABSENT, NO_CLASS, own[lines])
-            codes = np.where(codes == NO_CLASS, said, codes)
-            if len(wrong := np.flatnonzero((said != codes) & (said != NO_CLASS))):
-                raise _disagreement(labelled[0], each, lines, wrong, said, codes, settled.classes)
+            given = np.where(lines == ABSENT, NO_CLASS, file_codes[lines])
+            codes = np.where(codes == NO_CLASS, given, codes)
+            if ((given != codes) & (given != NO_CLASS)).any():
+                raise _conflict_error(labelled[0], each, lines, np.stack([given, codes]), encoded)
 
-    findings = list(settled.findings)
+    findings = list(encoded.findings)
     if len(empty := np.flatnonzero(codes == NO_CLASS)):
         first = labelled[0].place(empty[labelled[0].first[empty].argmin()])
         findings.insert(0, labels.report_unlabelled(len(empty), first))
-        joined = [Joined(each.sheet, each.lines[:, codes != NO_CLASS]) for each in joined]
+        joined = [JoinedFile(each.file, each.lines[:, codes != NO_CLASS]) for each in joined]
         codes = codes[codes != NO_CLASS]
-    where = f"{labelled[0].sheet.name}: the label column {labelled[0].sheet.roles.label!r}"
-    labels.check(labels.Labels(settled.classes, (codes,), ()), where, learned=False)
-    return Truth(settled.classes, codes, joined, tuple(findings))
+    where = f"{labelled[0].file.name}: the label column {labelled[0].file.roles.label!r}"
+    labels.check_labels(replace(encoded, codes=(codes,)), where, for_training=False)
+    return TrueLabels(encoded.classes, codes, joined, tuple(findings))
 
 
-def _disagreement(
-    first: Joined,
-    other: Joined,
-    lines: Codes,
-    rows: NDArray[np.intp],
-    said: Codes,
-    codes: Codes,
-    classes: Sequence[str],
+def _conflict_error(
+    first: JoinedFile, other: JoinedFile, lines: Codes, pair: Codes, encoded: labels.EncodedLabels
 ) -> InputError:
+    (given, codes), classes = pair, encoded.classes
+    rows = np.flatnonzero((given != codes) & (given != NO_CLASS))
     shown = rows[np.argsort(lines[rows])[:3]]
-    ids = other.sheet.ids.text() if other.sheet.ids else None
+    ids = other.file.ids.text() if other.file.ids else None
     examples = [
-        f"\n  {other.sheet.table.place(line := int(lines[row]))}"
+        f"\n  {other.file.table.place(line := int(lines[row]))}"
         + ("" if ids is None else f", id {ids[line]!r}")
-        + f": {classes[said[row]]!r}, not {classes[codes[row]]!r}"
+        + f": {classes[given[row]]!r}, not {classes[codes[row]]!r}"
         for row in shown
     ]
     fix = "Check that they are about the same data"
-    if not (first.sheet.ids and other.sheet.ids):
+    if not (first.file.ids and other.file.ids):
         fix = "Without ids in both, rows are matched by position: give both an id column"
     return InputError(
-        f"The true labels of {other.sheet.name} disagree with those of {first.sheet.name} on "
-        f"{len(rows):,} of {len(codes):,} rows. {fix}; if {other.sheet.roles.label!r} holds "
+        f"The true labels of {other.file.name} disagree with those of {first.file.name} on "
+        f"{len(rows):,} of {len(codes):,} rows. {fix}; if {other.file.roles.label!r} holds "
         f"predictions, call it 'prediction'.{''.join(examples)}"
     )
 
 
-def check_options(sheets: Sequence[Sheet], reading: ReadOptions, kept: Sequence[str]) -> None:
-    """A column that an option names must be in one of the files at least."""
-    known = list(dict.fromkeys(name for each in sheets for name in each.header))
+def check_named_columns(
+    files: Sequence[PredictionFile], reading: ReadOptions, kept: Sequence[str]
+) -> None:
+    """Check that each column that an option names is in at least one of the files."""
+    known = list(dict.fromkeys(name for each in files for name in each.header))
     for name in (reading.label, reading.text, reading.id, reading.group, *reading.ignore, *kept):
         if isinstance(name, str):
             column_names.require_column(name, known, "The input")
 
 
-def rows(truth: Truth, classes: tuple[str, ...], name: str, kept: Sequence[str]) -> Rows:
-    """`classes` holds the true ones, and any more that a system gives probabilities for."""
-    joined = truth.joined
-    owners = {
-        role: owner
-        for role in ("label", "text", "id", "group")
-        if (owner := next((each for each in joined if getattr(each.sheet.roles, role)), None))
-    }
-    roles = {role: (getattr(owner.sheet.roles, role),) for role, owner in owners.items()}
-    text, groups = (
-        trimmed(owners[role].column(*roles[role])).fill_null("") if role in owners else None
-        for role in ("text", "group")
-    )
+def build_rows(
+    y_true: TrueLabels, classes: tuple[str, ...], name: str, kept: Sequence[str]
+) -> Rows:
+    """Build the run's rows. `classes` may include some that only have probabilities."""
+    joined = y_true.joined
+    # The first file that has a role provides its column.
+    providers = {r: each for r in _ROLES for each in joined[::-1] if getattr(each.file.roles, r)}
+    roles = {role: (getattr(provider.file.roles, role),) for role, provider in providers.items()}
+
+    def read(role: str) -> pl.Series:
+        return strip_text(providers[role].column(*roles[role])).fill_null("")
+
+    text, groups = (read(role) if role in providers else None for role in ("text", "group"))
     if groups is not None:
-        check_groups(groups, owners["group"].place)
-    owner = owners.get("id")
-    ids = gather(owner.sheet.ids.text(), owner.first) if owner and owner.sheet.ids else None
-    saved = next((each for each in joined if each.sheet.roles.row), None)
-    positions = saved.sheet.counts["row"][saved.first] if saved else joined[0].first
-    codes = truth.codes
-    if classes != truth.classes:
-        codes = np.array([classes.index(each) for each in truth.classes], np.int32)[codes]
-    other = pl.DataFrame({each: _column(joined, each) for each in kept})
+        check_groups(groups, providers["group"].place)
+    keyed = providers.get("id")
+    ids = gather_lines(keyed.file.ids.text(), keyed.first) if keyed and keyed.file.ids else None
+    saved = next((each for each in joined if each.file.roles.row), None)
+    positions = saved.file.numbering["row"][saved.first] if saved else joined[0].first
+    codes = y_true.codes
+    if classes != y_true.classes:
+        codes = np.array([classes.index(each) for each in y_true.classes], np.int32)[codes]
+    other = pl.DataFrame({each: _read_column(joined, each) for each in kept})
 
     known = codes, classes, Source(name, roles=roles), positions, ids, groups
     if text is not None:
@@ -127,8 +126,8 @@ def rows(truth: Truth, classes: tuple[str, ...], name: str, kept: Sequence[str])
     return Rows(*known, columns=other, units=None if independent else clusters)
 
 
-def _column(joined: Sequence[Joined], name: str) -> pl.Series:
+def _read_column(joined: Sequence[JoinedFile], name: str) -> pl.Series:
     for each in joined:
-        if found := columns.chosen(each.sheet.table, name):
+        if found := columns.resolve_column(each.file.table, name):
             return as_text(each.column(found))
     raise UsageError(f"The column {name!r} cannot be used here. Name another.")

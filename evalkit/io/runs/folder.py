@@ -1,4 +1,4 @@
-"""The folder of a run: evalkit's own, and written by one process at a time."""
+"""The output folder of a run, which only one process may write to at a time."""
 
 import json
 import shutil
@@ -22,21 +22,21 @@ class Folder:
 
     @property
     def work(self) -> Path:
-        """Holds the lock and finished folds. A saved run opens without it."""
+        """The folder for the lock and the checkpoints. A saved run opens without it."""
         return self.path / _WORK
 
     @classmethod
     def checked(cls, path: str | Path) -> Self:
-        """A folder that is new, empty or already ours."""
+        """Return the folder, after checking that it is new, empty or an existing run."""
         folder = cls(Path(path))
-        if folder.path.exists() and not folder._is_ours():
+        if folder.path.exists() and not folder._is_run_or_empty():
             raise UsageError(
                 f"{path} exists and is not an evalkit run, so nothing was written. Give --out a "
                 "new or empty folder."
             )
         return folder
 
-    def _is_ours(self) -> bool:
+    def _is_run_or_empty(self) -> bool:
         try:
             if (manifest := self.path / MANIFEST).exists():
                 return bool(json.loads(manifest.read_bytes())["kind"] == SIGNATURE)

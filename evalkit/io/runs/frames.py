@@ -1,4 +1,4 @@
-"""A run's arrays as tables, and back."""
+"""Converts a run's arrays to data frames and back."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -16,37 +16,37 @@ _SCORES = ("true", "top", "squares", "classes")
 _COLUMN = "column:"
 
 
-def _frame(source: object, names: Sequence[str]) -> pl.DataFrame:
+def _to_frame(source: object, names: Sequence[str]) -> pl.DataFrame:
     values = {name: getattr(source, name) for name in names}
     present = {name: value for name, value in values.items() if value is not None}
     return pl.DataFrame([pl.Series(name, value) for name, value in present.items()])
 
 
-def _array(frame: pl.DataFrame, name: str) -> Any:
+def _get_array(frame: pl.DataFrame, name: str) -> Any:
     return frame[name].to_numpy() if name in frame else None
 
 
-def rows_frame(rows: Rows) -> pl.DataFrame:
+def rows_to_frame(rows: Rows) -> pl.DataFrame:
     named = [column.alias(_COLUMN + column.name) for column in rows.columns]
-    return _frame(rows, _ARRAYS + _SERIES).hstack(named)
+    return _to_frame(rows, _ARRAYS + _SERIES).hstack(named)
 
 
-def rows_from(frame: pl.DataFrame, classes: Sequence[str], source: Source) -> Rows:
+def rows_from_frame(frame: pl.DataFrame, classes: Sequence[str], source: Source) -> Rows:
     named = [c.alias(c.name.removeprefix(_COLUMN)) for c in frame if c.name.startswith(_COLUMN)]
-    fields: dict[str, Any] = {name: _array(frame, name) for name in _ARRAYS}
+    fields: dict[str, Any] = {name: _get_array(frame, name) for name in _ARRAYS}
     fields |= {name: frame.get_column(name, default=None) for name in _SERIES}
     return Rows(classes=tuple(classes), source=source, columns=pl.DataFrame(named), **fields)
 
 
-def folds_frame(folds: Sequence[Fold]) -> pl.DataFrame:
-    """A line for each fold. Its training rows are those that are neither tested nor unused."""
+def folds_to_frame(folds: Sequence[Fold]) -> pl.DataFrame:
+    """Store one fold per row. Its training rows are those that are neither tested nor unused."""
     sides = {side: [pl.Series(getattr(f, side)) for f in folds] for side in ("test", "unused")}
     rows = pl.List(pl.Int32)
     schema = pl.Schema({"repeat": pl.Int32(), "test": rows, "unused": rows})
     return pl.DataFrame({"repeat": [fold.repeat for fold in folds], **sides}, schema)
 
 
-def folds_from(frame: pl.DataFrame, rows: int) -> tuple[Fold, ...]:
+def folds_from_frame(frame: pl.DataFrame, rows: int) -> tuple[Fold, ...]:
     lines = zip(frame["test"], frame["unused"], frame["repeat"], strict=True)
     return tuple(
         Fold(test.to_numpy(), unused.to_numpy(), rows, repeat) for test, unused, repeat in lines
@@ -54,15 +54,15 @@ def folds_from(frame: pl.DataFrame, rows: int) -> tuple[Fold, ...]:
 
 
 def predictions_frame(parts: Sequence[Predictions]) -> pl.DataFrame:
-    """The parts' rows, one after the other."""
+    """Concatenate predictions into one frame."""
     whole = Predictions.join(parts)
     predicted = pl.DataFrame({"predicted": whole.labels})
-    return predicted.hstack(_frame(whole.scores, _SCORES)) if whole.scores else predicted
+    return predicted.hstack(_to_frame(whole.scores, _SCORES)) if whole.scores else predicted
 
 
 def predictions_from(frame: pl.DataFrame, sizes: Sequence[int]) -> tuple[Predictions, ...]:
     if sum(sizes) != len(frame):
         raise ValueError(f"it has {len(frame):,} predictions for {sum(sizes):,} rows")
-    scores = Scores("squares" in frame, *(_array(frame, name) for name in _SCORES))
-    whole = Predictions(_array(frame, "predicted"), scores if "true" in frame else None)
+    scores = Scores("squares" in frame, *(_get_array(frame, name) for name in _SCORES))
+    whole = Predictions(_get_array(frame, "predicted"), scores if "true" in frame else None)
     return tuple(whole[start:end] for start, end in pairwise(np.cumsum([0, *sizes])))

@@ -1,4 +1,4 @@
-"""Saves a whole run, and opens it again.
+"""Saves a run to a folder, and loads it again.
 
 The tables get fresh names and the manifest that lists them is replaced last, so a reader sees
 either the old run or the new one.
@@ -31,7 +31,7 @@ _TABLE = re.compile(r"(rows|folds|(tested|trained)-\d+)\.[0-9a-f]{16}\.parquet")
 class Saved:
     run: Run
     options: Mapping[str, Any]
-    """Those that shaped its first report, such as the metric."""
+    """The options of its first report, such as the metric."""
 
 
 def save_run(saved: Saved, folder: Folder) -> None:
@@ -65,8 +65,8 @@ def save_run(saved: Saved, folder: Folder) -> None:
         "classes": run.rows.classes,
         "positive": run.positive,
         "findings": [asdict(finding) for finding in run.findings],
-        "rows": table("rows", frames.rows_frame(run.rows)),
-        "folds": table("folds", frames.folds_frame(run.folds)),
+        "rows": table("rows", frames.rows_to_frame(run.rows)),
+        "folds": table("folds", frames.folds_to_frame(run.folds)),
         "systems": systems[: len(run.systems)],
         "baselines": systems[len(run.systems) :],
     }
@@ -85,7 +85,7 @@ def load_run(path: str | Path) -> Saved:
             "that was interrupted, run it again."
         )
     try:
-        return _opened(folder, json.loads((folder / MANIFEST).read_bytes()))
+        return _read_run(folder, json.loads((folder / MANIFEST).read_bytes()))
     except EvalkitError:
         raise
     except (OSError, ValueError, LookupError, TypeError, AttributeError, PolarsError) as error:
@@ -93,7 +93,7 @@ def load_run(path: str | Path) -> Saved:
         raise InputError(f"The run in {folder} is damaged: {cause}") from error
 
 
-def _opened(folder: Path, manifest: Mapping[str, Any]) -> Saved:
+def _read_run(folder: Path, manifest: Mapping[str, Any]) -> Saved:
     if manifest["format"] != FORMAT:
         raise InputError(
             f"{folder} is in format {manifest['format']}, and this evalkit reads format {FORMAT}. "
@@ -120,8 +120,8 @@ def _opened(folder: Path, manifest: Mapping[str, Any]) -> Saved:
     described = manifest["source"]
     roles = {role: tuple(names) for role, names in described["roles"].items()}
     source = Source(**{**described, "roles": roles})
-    rows = frames.rows_from(table(manifest["rows"]), manifest["classes"], source)
-    folds = frames.folds_from(table(manifest["folds"]), len(rows))
+    rows = frames.rows_from_frame(table(manifest["rows"]), manifest["classes"], source)
+    folds = frames.folds_from_frame(table(manifest["folds"]), len(rows))
     run = Run(
         rows,
         folds,

@@ -145,7 +145,7 @@ def test_baselines_are_the_commonest_class_and_a_seeded_draw():
     assert first[1] != other[1]
 
 
-def test_copies_and_groups_are_not_independent_rows():
+def test_duplicates_and_groups_are_not_independent_rows():
     texts = [f"the text of review number {row // 2}" for row in range(60)]
     truth = DATA.select("id", "label", text=pl.Series(texts), author=pl.int_range(60) // 6)
     files = pair("id")

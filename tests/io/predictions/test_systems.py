@@ -161,7 +161,7 @@ def with_cell(cell):
         (SHARES.drop("p_dog"), "sum to.*each of the 3 classes"),
         (SHARES * 100, "not logits or percentages"),
         (pl.DataFrame(chances(), ["p_0", "p_1", "p_2"]), "matched by label"),
-        (SHARES.with_columns(p_Cat=0.0), "about one class"),
+        (SHARES.with_columns(p_Cat=0.0), "are for the same class"),
         (SHARES.select(prediction="p_cat"), "holds fractions"),
     ],
 )
