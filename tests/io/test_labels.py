@@ -1,8 +1,10 @@
+import numpy as np
 import polars as pl
 import pytest
 
-from evalkit.core.errors import InputError
-from evalkit.io.labels import encode_labels
+from evalkit.core.dataset import NO_CLASS
+from evalkit.core.errors import InputError, UsageError
+from evalkit.io.labels import encode_labels, find_positive_class, match_labels
 
 
 def encode(*files):
@@ -70,3 +72,53 @@ def test_what_is_not_classes_is_refused(load, labels, message):
 def test_a_test_set_that_shares_no_class_is_refused(load):
     with pytest.raises(InputError, match="'0', '1' labels, and none of the classes 'no', 'yes'"):
         load((["a", "b"], ["no", "yes"]), test=(["a", "b"], [0, 1]))
+
+
+ALPHABET = [*"ABCDEFGHIJKLabcdefghijkl", "space"]
+
+
+@pytest.mark.parametrize(
+    ("spellings", "classes", "expected"),
+    [
+        (["Spam.", " ham", "eggs", ""], ["ham", "spam"], [1, 0, NO_CLASS, NO_CLASS]),
+        (["1.0", "-1"], ["+1", "-1"], [0, 1]),
+        (["True", "false"], ["0", "1"], [1, 0]),
+        (["1", "0"], ["False", "True"], [1, 0]),
+        (["1.10", "1.100"], ["1.1", "1.10"], [1, NO_CLASS]),
+        (["a", "A"], ALPHABET, [12, 0]),
+        ([], ["a", "b"], []),
+    ],
+)
+def test_spellings_are_matched_to_classes(spellings, classes, expected):
+    assert match_labels(spellings, classes).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("classes", "asked", "expected"),
+    [
+        (["ham", "spam"], " HAM", "ham"),
+        (["+1", "-1"], 1, "+1"),
+        (["0", "4"], 0.0, "0"),
+        (["False", "True"], False, "False"),
+        (["1.1", "1.10"], "1.1", "1.1"),
+        (ALPHABET, "a", "a"),
+        (ALPHABET, "SPACE", "space"),
+        ([f"c{i}" for i in range(10_000)], "C77", "c77"),
+        (["+1", "-1"], None, "+1"),
+        (["+1", "1", "2"], None, "1"),
+        (["POS", "neg"], None, "POS"),
+        (["Positive", "Yes", "no"], None, "Yes"),
+        (["0", "4"], None, "4"),
+    ],
+)
+def test_the_positive_class_is_the_one_asked_for_or_conventional(classes, asked, expected):
+    assert classes[find_positive_class(classes, np.arange(len(classes)), asked, {})] == expected
+
+
+def test_the_positive_class_is_otherwise_the_files_or_the_rarest_present():
+    classes, y_true = ["a", "b", "yes"], np.array([0, 1, 1])
+    assert find_positive_class(classes, y_true, None, {}) == 0
+    assert find_positive_class(classes, y_true, None, {"pos-label": "b"}) == 1
+    assert find_positive_class(classes, y_true, "a", {"pos-label": "b"}) == 0
+    with pytest.raises(UsageError, match=r"'yess' is not a class\. Did you mean 'yes'"):
+        find_positive_class(classes, y_true, "yess", {})
