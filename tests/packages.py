@@ -1,6 +1,6 @@
 """Builds the wheels, installs them into clean environments outside the checkout, and uses them.
 
-It needs the network, so it has a tox environment of its own: `tox -e packages`.
+It needs a package index, so it has a tox environment of its own: `tox -e packages`.
 """
 
 import json
@@ -13,6 +13,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PLUGINS = sorted(ROOT.glob("plugins/*"))
+EMBEDDINGS = ROOT / "plugins/evalkit-embeddings"
 
 
 def call(*command, cwd):
@@ -37,16 +38,23 @@ def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheels")
     for project in (ROOT, *PLUGINS):
         uv("build", "--wheel", "--out-dir", folder, project, cwd=folder)
-    return install(folder, *folder.glob("*.whl"), "pytest")
+    return install(folder, *folder.glob("*.whl"), "--group", f"{EMBEDDINGS}/pyproject.toml:test")
 
 
 def test_the_wheel_runs_the_example(programs, tmp_path):
     assert "baseline" in call(programs / "evalkit", "compare", "example:tickets", cwd=tmp_path)
 
 
-@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 def test_an_install_from_a_git_url_runs_the_example(tmp_path):
-    programs = install(tmp_path, f"git+{ROOT.as_uri()}")
+    """Commits the source to a new repository, so that it also works in an unpacked archive."""
+    repository = tmp_path / "repository"
+    call("git", "init", repository, cwd=tmp_path)
+    git = ["git", f"--git-dir={repository / '.git'}", f"--work-tree={ROOT}"]
+    settings = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    call(*git, "add", "evalkit", "pyproject.toml", "README.md", ".gitignore", cwd=ROOT)
+    call(*git, *settings, "commit", "--no-gpg-sign", "--message=Test", cwd=ROOT)
+    programs = install(tmp_path, f"git+{repository.as_uri()}")
     assert "baseline" in call(
         programs / "evalkit", "compare", "example:tickets", "nb", cwd=tmp_path
     )
@@ -55,7 +63,9 @@ def test_an_install_from_a_git_url_runs_the_example(tmp_path):
 @pytest.mark.parametrize("plugin", PLUGINS, ids=lambda path: path.name)
 def test_a_plugins_own_tests_pass_against_the_wheels(programs, plugin, tmp_path):
     shutil.copytree(plugin / "tests", tmp_path / "tests")
-    call(programs / "pytest", "-q", "tests", cwd=tmp_path)
+    output = call(programs / "pytest", "-q", "-rs", "--color=no", "tests", cwd=tmp_path)
+    if skipped := [line for line in output.splitlines() if line.startswith("SKIPPED")]:
+        pytest.skip(f"passed, except for {'; '.join(skipped)}")
 
 
 def test_every_plugin_component_gives_the_same_with_one_job_and_two(programs, tmp_path):
@@ -67,7 +77,9 @@ def test_every_plugin_component_gives_the_same_with_one_job_and_two(programs, tm
     ]
     lines = [f'{day},{"ab"[day % 2]},"{words[day % 4].format(day)}"' for day in range(60)]
     (tmp_path / "rows.csv").write_text("\n".join(["day,label,text", *lines]))
-    pipelines = ["mask_numbers+tfidf+centroid", "readability+centroid", "embed(cache=false)+svm"]
+    call(programs / "python", EMBEDDINGS / "tests/tiny_model.py", "tiny", cwd=tmp_path)
+    embed = "embed(tiny, cache=false)+svm"
+    pipelines = ["mask_numbers+tfidf+centroid", "readability+centroid", embed]
 
     def correct(jobs):
         options = ["--split", "by_time(day)", "--jobs", jobs, "--format", "json"]
