@@ -1,4 +1,4 @@
-"""Sentence embeddings as a featurizer. Nothing heavy is imported until one is used."""
+"""Sentence embeddings as a featurizer. Slow imports are deferred until it is used."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,18 +15,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Embed(Featurizer):
-    """Sentence embeddings of length 1, from a transformer in ONNX form.
+    """Unit-length sentence embeddings from a transformer in ONNX format.
 
-    Each distinct text is embedded once, and kept on disk for later runs.
+    Each distinct text is embedded once, and cached on disk for later runs.
     """
 
     threads = True
 
     model: str = param("Xenova/all-MiniLM-L6-v2", "A Hugging Face model, or a local folder.")
-    pooling: Literal["mean", "cls"] | None = param(None, "By default the model's own, else mean.")
-    max_tokens: int = param(256, "Longer texts are cut.", at_least=3)
-    prefix: str = param("", "Goes before each text, as 'query: ' must for E5 models.")
-    cache: bool = param(True, "Keep the vectors, but not the texts, in the user's cache folder.")
+    pooling: Literal["mean", "cls"] | None = param(None, "Default: the model's setting, or mean.")
+    max_tokens: int = param(256, "Longer texts are truncated.", at_least=3)
+    prefix: str = param("", "Prepended to each text. E5 models need 'query: '.")
+    cache: bool = param(True, "Store the vectors (not the texts) in the user's cache folder.")
 
     @cached_property
     def encoder(self) -> "Encoder":
@@ -57,7 +57,7 @@ class Embed(Featurizer):
         return Features(np.stack([vectors[text] for text in texts])[places])
 
     def __getstate__(self) -> dict[str, Any]:
-        """Workers get the vectors, and need no model."""
+        """Pickle only the parameters: workers receive the vectors and do not need the model."""
         return self.arguments
 
 

@@ -1,4 +1,4 @@
-"""Vectors on disk, under a hash of their text."""
+"""A disk cache of embeddings, keyed by a hash of their text."""
 
 import hashlib
 import os
@@ -15,7 +15,7 @@ from evalkit_embeddings.encoder import Vectors
 
 class Cache:
     def __init__(self, fingerprint: str | None) -> None:
-        """One database for each model and its settings. With None, nothing reaches the disk."""
+        """Open the database for an encoder's fingerprint, or an in-memory one for None."""
         path: Path | str = ":memory:"
         if fingerprint:
             folder = Path(os.environ.get("EVALKIT_CACHE") or user_cache_dir("evalkit"))
@@ -31,7 +31,7 @@ class Cache:
         self._database.close()
 
     def read(self, texts: Iterable[str]) -> Vectors:
-        """Those that are there."""
+        """Return the cached vectors of these texts, omitting texts that are not cached."""
         query = "SELECT vector FROM vectors WHERE key = ?"
         rows = ((text, self._database.execute(query, [_key(text)]).fetchone()) for text in texts)
         return {text: np.frombuffer(row[0], np.float32) for text, row in rows if row}

@@ -31,7 +31,7 @@ class Encoder:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of all that a text's vector depends on."""
+        """A hash of the weights, tokenizer and settings that determine the embeddings."""
         digest = hashlib.sha256(f"{self._pooling} {self._max_tokens}".encode())
         for path in (self._weights, self._vocabulary):
             with path.open("rb") as file:
@@ -46,7 +46,7 @@ class Encoder:
         return onnxruntime.InferenceSession(self._weights, options, ["CPUExecutionProvider"])
 
     def encode(self, texts: Sequence[str]) -> Iterator[Vectors]:
-        """Batches hold texts of one length, so no padding wastes time or touches a vector."""
+        """Embed texts in batches of equal length, since padding costs time and alters vectors."""
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             chunk = texts[start : start + _TEXTS_AT_ONCE]
             by_length: defaultdict[int, dict[str, list[int]]] = defaultdict(dict)

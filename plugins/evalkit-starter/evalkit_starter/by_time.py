@@ -9,9 +9,9 @@ from evalkit.plugin import Population, Split, Splitter, param
 
 @dataclass(frozen=True)
 class ByTime(Splitter):
-    """Test each period on a model of the periods before it."""
+    """Time-ordered splits: test on each period after training on all earlier periods."""
 
-    column: str = param("date", "Numbers, or dates such as 2026-03-31.")
+    column: str = param("date", "The time column: numbers, or dates such as 2026-03-31.")
     folds: int = param(5, "The number of periods to test.", at_least=1)
 
     @property

@@ -7,7 +7,7 @@ from evalkit.plugin import Additive, ClassSums, Linear, Task, dense
 
 @dataclass(frozen=True)
 class Centroid(Additive):
-    """The class whose mean training row is nearest."""
+    """Nearest centroid: predict the class whose mean feature vector is closest."""
 
     threads = True
 

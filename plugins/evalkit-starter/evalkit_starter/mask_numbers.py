@@ -6,9 +6,9 @@ from evalkit.plugin import TokenStep, param
 
 @dataclass(frozen=True)
 class MaskNumbers(TokenStep):
-    """Replace each run of digits, so that order 1041 and order 77 look alike."""
+    """Replace each number with a mask, so that "order 1041" and "order 77" match."""
 
-    mask: str = param("0", "What stands for a number.")
+    mask: str = param("0", "The text that replaces each number.")
 
     def replace(self, token: str) -> str:
         return re.sub(r"\d+", lambda _: self.mask, token)

@@ -7,7 +7,7 @@ from evalkit.plugin import Features, Featurizer, listed
 
 @dataclass(frozen=True)
 class Readability(Featurizer):
-    """Words per sentence, letters per word, and the share of words of seven letters or more."""
+    """Words per sentence, letters per word, and the fraction of words with over six letters."""
 
     def extract(self, source: pl.Series) -> Features:
         def count(pattern: str) -> pl.Series:
