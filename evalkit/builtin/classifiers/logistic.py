@@ -29,29 +29,28 @@ class Logistic(Hyperplanes):
         # A small problem goes all the way to the optimum, as that costs next to nothing.
         tolerance = max(min(1e-4, 20 / rows) / math.sqrt(max(self.C, 1)), 3e-6)
         tolerance = 1e-8 if _is_small(rows, task) else tolerance
-        estimator = LogisticRegression(
-            solver="newton-cg", tol=tolerance, class_weight=self._weights(task)
-        )
-        # Scikit-learn 1.10 takes the penalty in place of its inverse.
-        penalty = {"alpha": 1 / self.C} if hasattr(estimator, "alpha") else {"C": self.C}
-        return estimator.set_params(**penalty)
+        weights = self._weights(task)
+        return LogisticRegression(solver="newton-cg", tol=tolerance, class_weight=weights)
 
     def solve(self, x: Matrix, y: Codes, task: Task) -> Model:
+        # The objective is C × loss + penalty, so C is a weight on every row. Scikit-learn's own
+        # parameter for it is not the same in all supported versions. The bounds suit float32.
+        weights = None if self.C == 1 else np.full(len(y), np.clip(self.C, 1e-20, 1e20))
+        estimator = self.estimator(len(y), task)
         if _is_small(len(y), task):
-            return super().solve(x, y, task)
+            return planes_of(estimator.fit(x, y, sample_weight=weights))
         x = dense_if_faster(x, 0.2)
         basis = _private_features_merged(x) if is_sparse(x) else None
         x = x if basis is None else x @ basis
         # Single precision is enough unless the features are badly scaled.
         scaled = max(stored(x).max(initial=0), -float(stored(x).min(initial=0))) < 200
-        estimator = self.estimator(len(y), task)
         if scaled and not is_sparse(x) and 0.5 < x[:1000].std() < 1.5:
             # On dense, standardized features L-BFGS gets as near the optimum sooner.
             estimator.set_params(
                 solver="lbfgs", max_iter=1000, tol=1e-4 / math.sqrt(max(self.C, 1))
             )
         x = mapped(x, lambda values: values.astype(np.float32 if scaled else float, copy=False))
-        model = planes_of(estimator.fit(x, y))
+        model = planes_of(estimator.fit(x, y, sample_weight=weights))
         return model if basis is None else Linear(basis @ model.weights, model.bias)
 
 
