@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -113,24 +114,25 @@ class _Foreign(Component):
 
     @property
     def sparse(self) -> bool:
-        ours = self.module.startswith("sklearn.")
-        return not ours or self._composite or not self.tags or bool(self.tags.input_tags.sparse)
+        tags_apply = _is_from_sklearn(self.estimator) and not self._composite and self.tags
+        return not tags_apply or bool(self.tags.input_tags.sparse)
 
     def takes(self, inputs: Inputs) -> Form:
         if self._has("transformers"):  # A ColumnTransformer picks its own columns.
             return "frame"
         if self._composite or (self.tags and not self.tags.input_tags.two_d_array):
             return "raw"
-        bare = self.module.startswith("sklearn.")
         if inputs.kind == "text":
-            return "matrix" if self.named or bare else "raw"
+            return "matrix" if self.named or _is_from_sklearn(self.estimator) else "raw"
         return "matrix" if self.named or inputs.given is None else "raw"
 
     def prepare(self) -> None:
         if self.tags and self.tags.estimator_type not in (None, "classifier", "transformer"):
             raise ValueError(f"it is a {self.tags.estimator_type}, not a classifier.")
-        if hasattr(self.estimator, "_parameter_constraints"):
-            self.estimator._validate_params()
+        # Other libraries' estimators, and a pipeline's steps, must not be fitted without data.
+        parts = [part for part in (self.estimator, *self.settings.values()) if hasattr(part, "fit")]
+        if not self._composite and all(map(_is_from_sklearn, parts)):
+            _check_hyperparameters(self.fresh(0))
 
     def fresh(self, seed: int) -> Any:
         """An unfitted copy, with every seed that the user left open set."""
@@ -149,6 +151,23 @@ class _Foreign(Component):
         if set(task.classes) <= {"False", "True"}:
             return np.array(task.classes) == "True"
         return np.array(task.classes)
+
+
+def _is_from_sklearn(estimator: Any) -> bool:
+    return type(estimator).__module__.startswith("sklearn.")
+
+
+def _check_hyperparameters(estimator: Any) -> None:
+    """Raise for an invalid hyperparameter, by fitting a scikit-learn estimator on no data.
+
+    `fit` checks hyperparameters first. Only that error is both a `ValueError` and a `TypeError`.
+    """
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            estimator.fit(None, None)
+    except Exception as error:
+        if isinstance(error, ValueError) and isinstance(error, TypeError):
+            raise
 
 
 def _plain(x: Any) -> Any:

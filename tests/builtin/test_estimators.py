@@ -157,3 +157,15 @@ def test_a_column_transformer_gets_the_text_with_the_other_columns():
     pipeline = make_pipeline(columns, MultinomialNB())
     expected = cross_val_predict(pipeline, frame, y, cv=KFold(3))
     assert pooled(run(frame, [pipeline], **FOLDS))[0].tolist() == expected.tolist()
+
+
+def test_checking_hyperparameters_never_fits_the_users_estimator_without_data():
+    fitted_on = []
+
+    class Recording(GaussianNB):
+        def fit(self, x, y):
+            fitted_on.append(x)
+            return super().fit(x, y)
+
+    run(numbers(), [Recording(), make_pipeline(StandardScaler(), Recording())], **FOLDS)
+    assert all(x is not None for x in fitted_on)
