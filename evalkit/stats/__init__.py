@@ -1,4 +1,4 @@
-"""Intervals and tests on plain numbers. Differences are a minus b."""
+"""Confidence intervals and hypothesis tests on plain numbers. Differences are a minus b."""
 
 from evalkit.stats.bootstrap import paired_bootstrap, paired_permutation
 from evalkit.stats.cross_validation_tests import (

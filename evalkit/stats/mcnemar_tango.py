@@ -1,4 +1,4 @@
-"""Compares systems on one test set, by the rows that some get right and others wrong."""
+"""McNemar's test, Tango's interval and Cochran's Q, which compare accuracies on one test set."""
 
 import math
 from functools import lru_cache
@@ -20,7 +20,7 @@ MCNEMAR_METHODS = tuple(_TITLES)
 
 
 def mcnemar(only_a: int, only_b: int, method: str = "mid-p") -> Significance:
-    """McNemar's test, from the numbers of rows that only a, and only b, got right.
+    """McNemar's test, from the discordant pairs: the rows that only a, or only b, got right.
 
     The methods are `mid-p` (Fagerland, Lydersen and Laake, 2013), `exact`, `chi2` and
     `chi2-corrected`. Equal counts give p = 1.
@@ -51,11 +51,11 @@ def tango_interval(only_a: int, only_b: int, n: int, level: float = 0.95) -> Est
     a, b = validation.count(only_a, "only_a"), validation.count(only_b, "only_b")
     n = validation.count(n, "n, the number of rows,", max(1, a + b))
     z = t_distribution.critical(validation.fraction(level, "level"))
-    return Estimate((a - b) / n, _tango_low(a, b, n, z), -_tango_low(b, a, n, z), "Tango")
+    return Estimate((a - b) / n, _lower_limit(a, b, n, z), -_lower_limit(b, a, n, z), "Tango")
 
 
-def _tango_low(a: int, b: int, n: int, z: float) -> float:
-    # Bisection, because without discordant rows the estimate is itself a root.
+def _lower_limit(a: int, b: int, n: int, z: float) -> float:
+    # Bisection, because without discordant pairs the estimate is itself a root.
     rejected, accepted = -1.0, (a - b) / n
     for _ in range(60):
         delta = (rejected + accepted) / 2
@@ -75,7 +75,7 @@ def discordant_variance(only_a: int, only_b: int, n: int) -> float:
 
 
 def cochran_q(correct: ArrayLike) -> Significance:
-    """Cochran's (1950) test that systems are equally accurate: rows by systems, 1 where right."""
+    """Cochran's (1950) test of equal accuracy. `correct` has a 0/1 column for each system."""
     table = validation.floats(correct, "correct", 2)
     if not len(table) or table.shape[1] < 2 or not np.isin(table, (0, 1)).all():
         raise InputError("correct must hold only 0 and 1, with a column for each of 2+ systems.")
@@ -85,5 +85,5 @@ def cochran_q(correct: ArrayLike) -> Significance:
 
     from statsmodels.stats.contingency_tables import cochrans_q
 
-    found = cochrans_q(table)
-    return Significance(float(found.pvalue), "Cochran's Q", float(found.statistic), df)
+    result = cochrans_q(table)
+    return Significance(float(result.pvalue), "Cochran's Q", float(result.statistic), df)

@@ -1,4 +1,4 @@
-"""Intervals and tests for one proportion, such as an accuracy."""
+"""Confidence intervals (Wilson and others) and the binomial test for one proportion."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,10 +21,10 @@ ALTERNATIVES = tuple(_ALTERNATIVES)
 
 
 def proportion_interval(k: int, n: int, method: str = "wilson", level: float = 0.95) -> Estimate:
-    """The proportion k/n and its interval.
+    """Estimate the proportion k/n, with a confidence interval.
 
-    The methods are `wilson`, `clopper-pearson`, `jeffreys`, `agresti-coull` and `wald`; see
-    Brown, Cai and DasGupta (2001). Every interval reaches 0 when k = 0, and 1 when k = n.
+    The methods are `wilson`, `clopper-pearson`, `jeffreys`, `agresti-coull` and `wald`; see Brown,
+    Cai and DasGupta (2001). Every interval reaches 0 when k = 0, and 1 when k = n.
     """
     k, n = validation.successes(k, n)
     key, title = _INTERVALS[validation.choice(method, _INTERVALS, "interval method")]
@@ -35,7 +35,7 @@ def proportion_interval(k: int, n: int, method: str = "wilson", level: float = 0
 def proportion_limits(
     share: ArrayLike, size: ArrayLike, level: float, method: str = "wilson"
 ) -> tuple[Floats, Floats]:
-    """The intervals of many proportions at once. Sizes need not be whole."""
+    """Return the confidence limits of many proportions at once. Sizes need not be integers."""
     from statsmodels.stats.proportion import proportion_confint
 
     shares, sizes = np.asarray(share, np.float64), np.asarray(size, np.float64)
@@ -52,14 +52,14 @@ def f1_interval(tp: int, fp: int, fn: int, level: float = 0.95) -> Estimate:
 
 
 def binomial_test(k: int, n: int, p: float, alternative: str = "two-sided") -> Significance:
-    """The exact test that k successes in n trials come from a chance of p.
+    """Test exactly whether k successes in n trials fit a success probability of p.
 
     The alternative is `two-sided`, `greater` or `less`.
     """
     k, n = validation.successes(k, n)
-    chance = validation.fraction(p, "p, the proportion to test against,", ends=True)
+    p0 = validation.fraction(p, "p, the proportion to test against,", ends=True)
     side = _ALTERNATIVES[validation.choice(alternative, _ALTERNATIVES, "alternative")]
 
     from statsmodels.stats.proportion import binom_test
 
-    return Significance(min(1.0, float(binom_test(k, n, chance, side))), "exact binomial test")
+    return Significance(min(1.0, float(binom_test(k, n, p0, side))), "exact binomial test")

@@ -1,4 +1,4 @@
-"""Compares systems over many data sets, as Demšar (2006) sets out."""
+"""The Friedman, Nemenyi and Wilcoxon tests, for comparisons over many data sets (Demšar, 2006)."""
 
 import math
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _EXACT_PAIRS = 300
 @dataclass(frozen=True)
 class Friedman:
     mean_ranks: tuple[float, ...]
-    """1 is best."""
+    """Each system's mean rank, where 1 is best."""
     chi2: Significance
     """Friedman's own test, corrected for ties."""
     iman_davenport: Significance
@@ -25,7 +25,7 @@ class Friedman:
 
 
 def friedman(scores: ArrayLike, *, higher_is_better: bool = True) -> Friedman:
-    """Tests that all systems (columns) rank alike over the data sets (rows)."""
+    """Test whether all systems (columns) have the same mean rank over the data sets (rows)."""
     table = validation.floats(scores, "scores", 2)
     n, k = table.shape
     if n < 2 or k < 2:
@@ -33,15 +33,15 @@ def friedman(scores: ArrayLike, *, higher_is_better: bool = True) -> Friedman:
 
     from scipy.special import chdtrc, fdtrc
 
-    rounded = [validation.denoised(row, np.abs(row).max()) for row in table]
+    rounded = [validation.round_noise(row, np.abs(row).max()) for row in table]
     ranks = np.array([_ranks(-row if higher_is_better else row) for row in rounded])
     between = float(((ranks.sum(axis=0) - n * (k + 1) / 2) ** 2).sum())
-    spread = float(((ranks - (k + 1) / 2) ** 2).sum())
-    chi2 = (k - 1) * between / spread if spread else 0.0
-    if room := n**2 * k * (k**2 - 1) / 12 - between:
-        f = (n - 1) * between / room
+    total = float(((ranks - (k + 1) / 2) ** 2).sum())
+    chi2 = (k - 1) * between / total if total else 0.0
+    if within := n**2 * k * (k**2 - 1) / 12 - between:
+        f = (n - 1) * between / within
         p = float(fdtrc(k - 1, (k - 1) * (n - 1), f))
-    else:  # Every data set gives the same order: F is infinite, and the exact chance is known.
+    else:  # Every data set gives the same order: F is infinite, and the exact p-value is known.
         f, p = None, math.exp(-(n - 1) * math.lgamma(k + 1))
     return Friedman(
         tuple(ranks.mean(axis=0).tolist()),
@@ -51,28 +51,28 @@ def friedman(scores: ArrayLike, *, higher_is_better: bool = True) -> Friedman:
 
 
 def wilcoxon(a: ArrayLike, b: ArrayLike) -> Significance:
-    """The signed-rank test, exact even with ties. Pairs that do not differ are left out.
+    """The Wilcoxon signed-rank test, exact even with ties. Zero differences are dropped.
 
-    The statistic is a's sum of ranks minus b's. Past 300 pairs, p is the normal approximation.
+    The statistic is a's rank sum minus b's. Above 300 pairs, the normal approximation is used.
     """
-    gaps = validation.paired(a, b, least=1)
-    gaps = gaps[gaps != 0]
-    ranks = _ranks(np.abs(gaps))
-    statistic = float(ranks @ np.sign(gaps))
-    if len(gaps) > _EXACT_PAIRS:
+    diffs = validation.paired(a, b, least=1)
+    diffs = diffs[diffs != 0]
+    ranks = _ranks(np.abs(diffs))
+    statistic = float(ranks @ np.sign(diffs))
+    if len(diffs) > _EXACT_PAIRS:
         p = t_distribution.two_sided(statistic / math.sqrt(ranks @ ranks))
         return Significance(p, "Wilcoxon signed-rank", statistic)
-    # The chance of each doubled rank sum, up to the smaller side's, when signs fall at random.
-    chances = np.zeros(round(ranks.sum() - abs(statistic)) + 1)
-    chances[0] = 1
+    # The null distribution of twice the rank sum, up to the smaller of the two observed sums.
+    pmf = np.zeros(round(ranks.sum() - abs(statistic)) + 1)
+    pmf[0] = 1
     for step in (2 * ranks).astype(int):
-        chances[step:] += chances[:-step].copy()
-        chances /= 2
-    return Significance(min(1.0, 2 * float(chances.sum())), "exact Wilcoxon signed-rank", statistic)
+        pmf[step:] += pmf[:-step].copy()
+        pmf /= 2
+    return Significance(min(1.0, 2 * float(pmf.sum())), "exact Wilcoxon signed-rank", statistic)
 
 
 def nemenyi(systems: int, data_sets: int, level: float = 0.95) -> float:
-    """The critical difference: mean ranks further apart than this differ significantly."""
+    """Return Nemenyi's critical difference: mean ranks further apart differ significantly."""
     k, n = validation.count(systems, "systems", 2), validation.count(data_sets, "data_sets", 1)
     level = validation.fraction(level, "level")
 
@@ -82,7 +82,7 @@ def nemenyi(systems: int, data_sets: int, level: float = 0.95) -> float:
 
 
 def _ranks(values: Floats) -> Floats:
-    """From 1, with ties sharing their mean rank."""
+    """Rank the values from 1, giving ties their mean rank."""
     from scipy.stats import rankdata
 
     return np.asarray(rankdata(values), float)

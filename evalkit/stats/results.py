@@ -1,4 +1,4 @@
-"""What the intervals and tests return."""
+"""The result types of the confidence intervals and tests."""
 
 import math
 from dataclasses import dataclass, replace
@@ -20,19 +20,19 @@ class Significance:
     p: float
     method: str
     statistic: float | None = None
-    """None for a test that has none, and where the data leave it undefined."""
+    """The test statistic, or None if the test has none or it is undefined for the data."""
     df: float | None = None
 
 
 @dataclass(frozen=True)
 class Difference:
-    """a minus b, with its interval and the two-sided test that it is zero."""
+    """An estimate of a minus b, with its confidence interval and a two-sided test against zero."""
 
     value: float
     low: float
     high: float
     method: str
-    """Of the interval."""
+    """The method of the confidence interval."""
     p: float
     test: str
     se: float
@@ -44,7 +44,7 @@ class Difference:
         return Estimate(self.value, self.low, self.high, self.method)
 
     def __neg__(self) -> Self:
-        """b minus a."""
+        """Return the same comparison as b minus a."""
         statistic = self.statistic and -self.statistic
         low, high = 0 - self.high, 0 - self.low
         return replace(self, value=0 - self.value, low=low, high=high, statistic=statistic)

@@ -16,10 +16,10 @@ from evalkit.stats.results import Difference, Estimate
 
 @dataclass(frozen=True)
 class RankedScores:
-    """Rows in steps of rising score. A step is one score, or a run of untied negative rows."""
+    """Rows sorted by score and binned into steps: one score, or a run of untied negative rows."""
 
     rows_below: Floats
-    """For each step, then for a last one above all rows."""
+    """The number of rows below each step, followed by the total."""
     positives_below: Floats
     cells: NDArray[np.intp]
     """For each row: twice its step, plus 1 if it is positive."""
@@ -28,22 +28,22 @@ class RankedScores:
     def of(cls, scores: Floats, positive: Mask) -> Self:
         changes = scores[1:] != scores[:-1]
         if 8 * np.count_nonzero(changes) < len(scores):
-            return cls._of_runs(scores, positive, np.flatnonzero(changes) + 1)
+            return cls._from_runs(scores, positive, np.flatnonzero(changes) + 1)
         order, edges = sorted_rows(scores)
         positive = positive.take(order)
-        plain = edges[:-1] & edges[1:] & ~positive
-        edges[1:-1] &= ~(plain[:-1] & plain[1:])
+        untied_negative = edges[:-1] & edges[1:] & ~positive
+        edges[1:-1] &= ~(untied_negative[:-1] & untied_negative[1:])
         below = np.flatnonzero(edges)
-        found = np.zeros(len(edges), np.int32)
-        np.cumsum(positive, out=found[1:])
+        n_pos = np.zeros(len(edges), np.int32)
+        np.cumsum(positive, out=n_pos[1:])
         steps = np.cumsum(edges[:-1], dtype=np.int32)
         cells = np.empty_like(order)
         cells[order] = 2 * steps - 2 + positive
-        return cls(below.astype(np.float64), found.take(below).astype(np.float64), cells)
+        return cls(below.astype(np.float64), n_pos.take(below).astype(np.float64), cells)
 
     @classmethod
-    def _of_runs(cls, scores: Floats, positive: Mask, changes: NDArray[np.intp]) -> Self:
-        """Sorts the runs of equal scores rather than the rows."""
+    def _from_runs(cls, scores: Floats, positive: Mask, changes: NDArray[np.intp]) -> Self:
+        """Sort the runs of equal scores instead of the rows, which is faster if runs are long."""
         starts = np.concatenate([[0], changes])
         distinct, steps = np.unique(scores[starts], return_inverse=True)
         cells = np.repeat(2 * steps + 2, np.diff(starts, append=len(scores)))
@@ -59,25 +59,27 @@ class RankedScores:
         return self.rows_below[-1] - self.positives_below[-1], self.positives_below[-1]
 
     def placements(self) -> tuple[float, Floats]:
-        """The area; and for a negative and a positive row at each step, the share of the other
-        side that it is rightly ordered against. Ties count half."""
-        (negatives, positives), found = self.sizes, self.positives_below
-        passed = self.rows_below - found
-        table = np.empty((len(found) - 1, 2))
-        table[:, 0] = 1 - (found[1:] + found[:-1]) / (2 * positives)
-        table[:, 1] = beaten = (passed[1:] + passed[:-1]) / 2
+        """Return the AUC, and DeLong's placement values for a negative and a positive per step.
+
+        A placement value is the fraction of the other class that a row is correctly ranked against.
+        Ties count half.
+        """
+        (negatives, positives), n_pos = self.sizes, self.positives_below
+        n_neg = self.rows_below - n_pos
+        table = np.empty((len(n_pos) - 1, 2))
+        table[:, 0] = 1 - (n_pos[1:] + n_pos[:-1]) / (2 * positives)
+        table[:, 1] = outranked = (n_neg[1:] + n_neg[:-1]) / 2
         table[:, 1] /= negatives
-        return float(
-            np.einsum("i,i", found[1:] - found[:-1], beaten) / (negatives * positives)
-        ), table
+        area = np.einsum("i,i", n_pos[1:] - n_pos[:-1], outranked) / (negatives * positives)
+        return float(area), table
 
 
 def sorted_rows(scores: Floats) -> tuple[NDArray[np.intp], Mask]:
-    """The rows by rising score, and whether each gap between them, or end, parts two scores."""
+    """Return the argsort of the scores, and a mask of the boundaries between distinct scores."""
     if len(scores) < 20_000:
         order = np.argsort(scores)
     else:
-        # Sorting is three times faster than argsort, so the row's number rides in the lowest bits.
+        # Sorting is three times faster than argsort, so the row index is packed in the low bits.
         low, bits = (1 << len(scores).bit_length()) - 1, scores.view(np.intp)
         order = bits >> 63  # With a negative's other bits flipped, floats sort as integers.
         order &= 2**63 - 1
@@ -86,12 +88,12 @@ def sorted_rows(scores: Floats) -> tuple[NDArray[np.intp], Mask]:
         order |= np.arange(len(scores), dtype=np.int32)
         order.sort()
         order &= low
-    rising = scores.take(order)
-    if (rising[1:] < rising[:-1]).any():  # Scores that differ only in those bits.
-        again = np.argsort(rising, kind="stable")
-        order, rising = order.take(again), rising.take(again)
+    ascending = scores.take(order)
+    if (ascending[1:] < ascending[:-1]).any():  # Scores that differ only in those bits.
+        reorder = np.argsort(ascending, kind="stable")
+        order, ascending = order.take(reorder), ascending.take(reorder)
     edges = np.ones(len(scores) + 1, bool)
-    np.not_equal(rising[1:], rising[:-1], out=edges[1:-1])
+    np.not_equal(ascending[1:], ascending[:-1], out=edges[1:-1])
     return order, edges
 
 
@@ -99,25 +101,25 @@ def sorted_rows(scores: Floats) -> tuple[NDArray[np.intp], Mask]:
 class Area:
     value: float
     rows: Floats
-    """Each row's shift, scaled so that their jackknife variance is DeLong's."""
+    """Each row's influence on the AUC, scaled so that their jackknife variance is DeLong's."""
     folds: Floats
-    """Each fold's own area."""
+    """The AUC of each fold."""
 
     @classmethod
     def of(cls, rankings: list[RankedScores]) -> Self:
-        """The mean of the folds' areas. Every fold needs both negative and positive rows."""
-        placed = [ranking.placements() for ranking in rankings]
-        areas = np.array([area for area, _ in placed])
-        totals, value = np.sum([each.sizes for each in rankings], axis=0), float(areas.mean())
+        """Average the folds' AUCs. Every fold needs both negative and positive rows."""
+        placements = [ranked.placements() for ranked in rankings]
+        areas = np.array([area for area, _ in placements])
+        totals, value = np.sum([ranked.sizes for ranked in rankings], axis=0), float(areas.mean())
         scales = np.sqrt(totals / np.maximum(totals - 1, 1) * totals.sum() / (totals.sum() - 1))
-        rows, start, rarer = np.empty(int(totals.sum())), 0, totals.argmin()
-        for ranking, (area, table) in zip(rankings, placed, strict=True):
-            for side, size in enumerate(ranking.sizes):
-                # A fold's distance from the mean is charged once, to the rarer side.
-                table[:, side] -= value if side == rarer else area
+        rows, start, minority = np.empty(int(totals.sum())), 0, totals.argmin()
+        for ranked, (area, table) in zip(rankings, placements, strict=True):
+            for side, size in enumerate(ranked.sizes):
+                # A fold's deviation from the mean is counted once, in the minority class.
+                table[:, side] -= value if side == minority else area
                 table[:, side] *= scales[side] / (size * len(areas))
-            table.take(ranking.cells, out=rows[start : start + len(ranking.cells)], mode="clip")
-            start += len(ranking.cells)
+            table.take(ranked.cells, out=rows[start : start + len(ranked.cells)], mode="clip")
+            start += len(ranked.cells)
         return cls(value, rows, areas)
 
 
@@ -132,44 +134,39 @@ class DeLong:
 
 
 def delong(truth: ArrayLike, a: ArrayLike, b: ArrayLike, *, level: float = 0.95) -> DeLong:
-    """Two systems' areas under the ROC curve on the same rows, and the paired test.
+    """Compare two systems' ROC AUCs on the same rows, with DeLong's paired test.
 
     `truth` is 1 for a positive row and 0 for a negative one; a and b are scores.
     """
-    labels, level = validation.floats(truth, "truth"), validation.fraction(level, "level")
+    y_true, level = validation.floats(truth, "truth"), validation.fraction(level, "level")
     scores = validation.floats(a, "a"), validation.floats(b, "b")
-    if set(np.unique(labels)) != {0, 1}:
+    if set(np.unique(y_true)) != {0, 1}:
         raise InputError("truth must hold both 0 and 1, and nothing else.")
-    if len(lengths := {len(labels), *map(len, scores)}) > 1:
+    if len(lengths := {len(y_true), *map(len, scores)}) > 1:
         raise InputError(f"truth, a and b must be equally long, not {sorted(lengths)}.")
-    first, second = (Area.of([RankedScores.of(each, labels == 1)]) for each in scores)
-    va, vb, vd = (
-        float(Shifts.of(rows).variance)
-        for rows in (first.rows, second.rows, validation.denoised(first.rows - second.rows, 1e-3))
+    first, second = (Area.of([RankedScores.of(y_score, y_true == 1)]) for y_score in scores)
+    shifts = first.rows, second.rows, validation.round_noise(first.rows - second.rows, 1e-3)
+    var_a, var_b, var_diff = (float(Shifts.of(rows).variance) for rows in shifts)
+    minority = int(min(y_true.sum(), len(y_true) - y_true.sum()))
+    diff, variance = first.value - second.value, var_diff or t_distribution.least_variance(minority)
+    auc_a, auc_b = (
+        Estimate(auc, *logit_limits(auc, var, minority, level), "DeLong, logit")
+        for auc, var in ((first.value, var_a), (second.value, var_b))
     )
-    rarer = int(min(labels.sum(), len(labels) - labels.sum()))
-    gap, variance = first.value - second.value, vd or t_distribution.least_variance(rarer)
-    return DeLong(
-        Estimate(first.value, *logit_limits(first.value, va, rarer, level), "DeLong, logit"),
-        Estimate(second.value, *logit_limits(second.value, vb, rarer, level), "DeLong, logit"),
-        t_distribution.difference(gap, variance, math.inf, level, "DeLong"),
-        va,
-        vb,
-        (va + vb - vd) / 2,
-    )
+    difference = t_distribution.difference(diff, variance, math.inf, level, "DeLong")
+    return DeLong(auc_a, auc_b, difference, var_a, var_b, (var_a + var_b - var_diff) / 2)
 
 
 def logit_limits(
     value: float, variance: float, size: float, level: float, df: float = math.inf
 ) -> tuple[float, float]:
-    """An interval on the log-odds scale. Without a variance, Wilson's for `size` rows."""
+    """Return confidence limits from the logit scale, or Wilson's if the variance is zero."""
     from scipy.special import expit, logit
 
     t = t_distribution.critical(level, df)
     if variance <= 0 or not 0 < value < 1:
-        low, high = proportion_intervals.proportion_limits(
-            value, size * (t_distribution.critical(level) / t) ** 2, level
-        )
+        effective_size = size * (t_distribution.critical(level) / t) ** 2
+        low, high = proportion_intervals.proportion_limits(value, effective_size, level)
         return float(low), float(high)
-    reach = t * math.sqrt(variance) / (value * (1 - value))
-    return float(expit(logit(value) - reach)), float(expit(logit(value) + reach))
+    margin = t * math.sqrt(variance) / (value * (1 - value))
+    return float(expit(logit(value) - margin)), float(expit(logit(value) + margin))

@@ -1,4 +1,4 @@
-"""Student's t, which on infinite degrees of freedom is the normal distribution."""
+"""Student's t distribution, which is the normal distribution for infinite degrees of freedom."""
 
 import math
 
@@ -18,7 +18,7 @@ def quantile(probability: float, df: float = math.inf) -> float:
 
 
 def critical(level: float, df: float = math.inf) -> float:
-    """How many standard errors a two-sided interval reaches to each side."""
+    """Return the critical value of a two-sided confidence interval."""
     return -quantile((1 - level) / 2, df)
 
 
@@ -27,22 +27,22 @@ def two_sided(statistic: float, df: float = math.inf) -> float:
 
 
 def difference(value: float, variance: float, df: float, level: float, method: str) -> Difference:
-    """The interval value ± t·se, and the p of the same t. The variance must be positive."""
+    """Return the confidence interval value ± t·se and its t-test. The variance must be positive."""
     se = math.sqrt(variance)
-    reach, statistic = critical(level, df) * se, value / se
+    margin, statistic = critical(level, df) * se, value / se
     p = two_sided(statistic, df)
-    return Difference(value, value - reach, value + reach, method, p, method, se, df, statistic)
+    return Difference(value, value - margin, value + margin, method, p, method, se, df, statistic)
 
 
-def unvarying(value: float, pairs: int) -> float:
-    """A variance for the mean of pairs that all differ by the same value.
+def tied_variance(value: float, pairs: int) -> float:
+    """Return a variance for the mean of paired differences that are all equal.
 
-    It is what one more pair that differed the other way would give, so that no number of
-    identical pairs amounts to certainty.
+    It is the variance that one more pair with the opposite difference would give, so that identical
+    pairs never imply certainty.
     """
     return (2 * value / (pairs + 1)) ** 2 or least_variance(pairs)
 
 
 def least_variance(size: float) -> float:
-    """Stands in for a variance of zero: Bonett and Price's, for rows that all agree."""
+    """Return a substitute for a zero variance: Bonett and Price's, with no discordant pairs."""
     return 2 / (size + 2) ** 2

@@ -1,4 +1,4 @@
-"""Refuses input that a formula would silently turn into NaN."""
+"""Input validation, for values that a formula would silently turn into NaN."""
 
 import numbers
 from collections.abc import Collection
@@ -30,7 +30,7 @@ def successes(k: object, n: object) -> tuple[int, int]:
 
 
 def fraction(value: object, name: str, *, ends: bool = False) -> float:
-    """A number between 0 and 1, which with `ends` may be either of them."""
+    """Check for a number between 0 and 1. With `ends`, 0 and 1 are allowed too."""
     if isinstance(value, numbers.Real) and (0 < float(value) < 1 or (ends and value in (0, 1))):
         return float(value)
     raise UsageError(f"{name} must be a number between 0 and 1, not {value!r}.")
@@ -43,11 +43,11 @@ def not_negative(value: object, name: str) -> float:
 
 
 def choice(value: object, choices: Collection[str], name: str) -> str:
-    """One of the choices, in any case, and with underscores for hyphens."""
-    spelled = str(value).casefold().replace("_", "-")
-    if spelled not in choices:
+    """Return the matching choice, ignoring case and treating underscores as hyphens."""
+    normalized = str(value).casefold().replace("_", "-")
+    if normalized not in choices:
         raise UsageError(f"There is no {name} {value!r}. {suggestion(str(value), choices)}")
-    return spelled
+    return normalized
 
 
 def floats(values: ArrayLike, name: str, dimensions: int = 1, *, finite: bool = True) -> Floats:
@@ -65,15 +65,15 @@ def floats(values: ArrayLike, name: str, dimensions: int = 1, *, finite: bool = 
 
 
 def paired(a: ArrayLike, b: ArrayLike, least: int = 2) -> Floats:
-    """a minus b, pair by pair, without the float noise that would break ties."""
+    """Return the differences a minus b, without rounding errors that would break ties."""
     first, second = floats(a, "a"), floats(b, "b")
     if len(first) != len(second):
         raise InputError(f"a has {len(first):,} values and b has {len(second):,}; they must pair.")
     if len(first) < least:
         raise InputError(f"This test needs {least} or more pairs, and there are {len(first)}.")
-    return denoised(first - second, max(np.abs(first).max(), np.abs(second).max()))
+    return round_noise(first - second, max(np.abs(first).max(), np.abs(second).max()))
 
 
-def denoised(values: Floats, scale: float) -> Floats:
-    """Rounded to 12 digits of the scale, so that 0.9 − 0.8 equals 0.8 − 0.7."""
+def round_noise(values: Floats, scale: float) -> Floats:
+    """Round to 12 significant digits of `scale`, so that 0.9 − 0.8 equals 0.8 − 0.7."""
     return np.round(values, min(12 - int(np.ceil(np.log10(scale or 1))), 300))
