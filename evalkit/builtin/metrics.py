@@ -1,3 +1,5 @@
+"""Registers the built-in metrics, which are defined in `evalkit.metrics`."""
+
 from evalkit.metrics import BUILT_IN
 from evalkit.plugin import hookimpl
 

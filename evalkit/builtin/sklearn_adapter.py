@@ -1,4 +1,4 @@
-"""Scikit-learn-compatible estimators, transformers and splitters, as components."""
+"""Adapters that turn scikit-learn-compatible estimators and splitters into components."""
 
 import inspect
 import re
@@ -10,30 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from evalkit.builtin.classifiers.sklearn_base import Wrapped
+from evalkit.builtin.classifiers.sklearn_base import EstimatorModel
+from evalkit.core.arrays import Codes, Floats, Matrix, is_sparse
 from evalkit.core.parameters import refuse_unknown
-from evalkit.plugin import (
-    Classifier,
-    Codes,
-    Component,
-    Features,
-    Floats,
-    Form,
-    Inputs,
-    Matrix,
-    Model,
-    Population,
-    Split,
-    Splitter,
-    Task,
-    Traits,
-    Transform,
-    Transformer,
-    dense,
-    hookimpl,
-    is_sparse,
-    listed,
-)
+from evalkit.features.matrix import Features, dense, listed
+from evalkit.plugin import Classifier, Component, Form, Inputs, Model, Task, hookimpl
+from evalkit.plugin.featurizers import Traits, Transform, Transformer
+from evalkit.plugin.splitters import Population, Split, Splitter
 
 
 @hookimpl
@@ -41,28 +24,28 @@ def evalkit_adapt(target: Any, arguments: Mapping[str, Any]) -> Component | None
     def has(*methods: str) -> bool:
         return all(hasattr(target, method) for method in methods)
 
-    kind: type[_Foreign]
+    adapter: type[_Adapter]
     if has("split", "get_n_splits"):
-        kind = _Splitter
+        adapter = _SplitterAdapter
     elif has("fit", "predict") and (has("get_params") or not isinstance(target, type)):
-        kind = _Classifier
+        adapter = _ClassifierAdapter
     elif has("fit", "transform") and (has("get_params") or not isinstance(target, type)):
-        kind = _Transformer
+        adapter = _TransformerAdapter
     else:
         return None
     if isinstance(target, type):
         accepted = inspect.signature(target).parameters
-        if not any(each.kind is each.VAR_KEYWORD for each in accepted.values()):
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
             refuse_unknown(arguments, accepted, "parameter")
-        return kind(target(**arguments), named=True)
-    return kind(target)
+        return adapter(target(**arguments), from_name=True)
+    return adapter(target)
 
 
 @dataclass(frozen=True)
-class _Foreign(Component):
+class _Adapter(Component):
     estimator: Any
-    named: bool = False
-    """Made from a dotted name, not passed as an object."""
+    from_name: bool = False
+    """True if the estimator was built from a dotted name, and not passed as an object."""
 
     def __eq__(self, other: object) -> bool:
         return self is other
@@ -87,7 +70,7 @@ class _Foreign(Component):
 
     @cached_property
     def tags(self) -> Any:
-        """What scikit-learn knows of it; None for an estimator that does not say."""
+        """The estimator's scikit-learn tags, or None if it has none."""
         from sklearn.utils import get_tags
 
         try:
@@ -96,55 +79,55 @@ class _Foreign(Component):
             return None
 
     @cached_property
-    def settings(self) -> dict[str, Any]:
-        """Its parameters, and those of the estimators inside it."""
+    def nested_params(self) -> dict[str, Any]:
+        """The estimator's hyperparameters, including those of nested estimators."""
         return dict(self.estimator.get_params()) if hasattr(self.estimator, "get_params") else {}
 
     @property
-    def _composite(self) -> bool:
-        return bool(self._has("steps", "transformers", "transformer_list"))
+    def _is_composite(self) -> bool:
+        return bool(self._find_params("steps", "transformers", "transformer_list"))
 
-    def _has(self, *names: str) -> dict[str, Any]:
-        """The parameters of these names, at any depth."""
-        return {key: value for key, value in self.settings.items() if key.split("__")[-1] in names}
+    def _find_params(self, *names: str) -> dict[str, Any]:
+        """Return the hyperparameters that have one of these names, at any depth."""
+        return {k: value for k, value in self.nested_params.items() if k.split("__")[-1] in names}
 
     @property
     def non_negative(self) -> bool:
-        return bool(self.tags and self.tags.input_tags.positive_only and not self._composite)
+        return bool(self.tags and self.tags.input_tags.positive_only and not self._is_composite)
 
     @property
     def sparse(self) -> bool:
-        tags_apply = _is_from_sklearn(self.estimator) and not self._composite and self.tags
+        tags_apply = _is_from_sklearn(self.estimator) and not self._is_composite and self.tags
         return not tags_apply or bool(self.tags.input_tags.sparse)
 
     def takes(self, inputs: Inputs) -> Form:
-        if self._has("transformers"):  # A ColumnTransformer picks its own columns.
+        if self._find_params("transformers"):  # A ColumnTransformer picks its own columns.
             return "frame"
-        if self._composite or (self.tags and not self.tags.input_tags.two_d_array):
+        if self._is_composite or (self.tags and not self.tags.input_tags.two_d_array):
             return "raw"
         if inputs.kind == "text":
-            return "matrix" if self.named or _is_from_sklearn(self.estimator) else "raw"
-        return "matrix" if self.named or inputs.given is None else "raw"
+            return "matrix" if self.from_name or _is_from_sklearn(self.estimator) else "raw"
+        return "matrix" if self.from_name or inputs.given is None else "raw"
 
     def prepare(self) -> None:
         if self.tags and self.tags.estimator_type not in (None, "classifier", "transformer"):
             raise ValueError(f"it is a {self.tags.estimator_type}, not a classifier.")
         # Other libraries' estimators, and a pipeline's steps, must not be fitted without data.
-        parts = [part for part in (self.estimator, *self.settings.values()) if hasattr(part, "fit")]
-        if not self._composite and all(map(_is_from_sklearn, parts)):
-            _check_hyperparameters(self.fresh(0))
+        parts = [p for p in (self.estimator, *self.nested_params.values()) if hasattr(p, "fit")]
+        if parts and not self._is_composite and all(map(_is_from_sklearn, parts)):
+            _check_hyperparameters(self.clone_estimator(0))
 
-    def fresh(self, seed: int) -> Any:
-        """An unfitted copy, with every seed that the user left open set."""
+    def clone_estimator(self, seed: int) -> Any:
+        """Return an unfitted copy, with the seed in every `random_state` that is None."""
         from sklearn.base import clone
 
         copy = clone(self.estimator, safe=False)
-        unseeded = [key for key, value in self._has("random_state").items() if value is None]
+        unseeded = [k for k, value in self._find_params("random_state").items() if value is None]
         return copy.set_params(**dict.fromkeys(unseeded, seed)) if unseeded else copy
 
-    def targets(self, task: Task) -> Any:
-        """The classes as the user would pass them, so that `class_weight` and the like match."""
-        if self.module.startswith("xgboost"):  # It takes only 0, 1, 2...
+    def class_labels(self, task: Task) -> Any:
+        """Return the classes in the user's own type, so that keys of `class_weight` match."""
+        if self.module.startswith("xgboost"):  # XGBoost accepts only the labels 0, 1, 2...
             return np.arange(len(task.classes))
         if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in task.classes):
             return np.array(task.classes).astype(np.int64)
@@ -170,67 +153,66 @@ def _check_hyperparameters(estimator: Any) -> None:
             raise
 
 
-def _plain(x: Any) -> Any:
-    """Texts, dicts and the like as the list that they came in."""
+def _restore_list(x: Any) -> Any:
+    """Convert an object array of texts or dicts back to the list that it came from."""
     return x.tolist() if isinstance(x, np.ndarray) and x.ndim == 1 and x.dtype == object else x
 
 
 @dataclass(frozen=True, eq=False)
-class _Classifier(_Foreign, Classifier):  # type: ignore[override]
+class _ClassifierAdapter(_Adapter, Classifier):  # type: ignore[override]
     @property
     def probabilities(self) -> bool:  # type: ignore[override]
         return hasattr(self.estimator, "predict_proba")
 
     def fit(self, x: Matrix, y: Codes, task: Task) -> Model:
-        estimator, targets = self.fresh(task.seed), self.targets(task)
-        estimator.fit(_plain(x), targets[y])
-        one_against_one = self.settings.get("decision_function_shape") == "ovo" and len(targets) > 2
-        scored = self.probabilities or (
-            hasattr(estimator, "decision_function") and not one_against_one
-        )
-        return (_Scored if scored else _Fitted)(estimator, targets)
+        estimator, labels = self.clone_estimator(task.seed), self.class_labels(task)
+        estimator.fit(_restore_list(x), labels[y])
+        one_vs_one = self.nested_params.get("decision_function_shape") == "ovo" and len(labels) > 2
+        has_margins = hasattr(estimator, "decision_function") and not one_vs_one
+        model = _ScoreModel if self.probabilities or has_margins else _LabelModel
+        return model(estimator, labels)
 
 
 @dataclass(frozen=True, eq=False)
-class _Fitted:
+class _LabelModel:
     estimator: Any
-    targets: Any
+    labels: Any
 
     def predict(self, x: Matrix) -> Codes:
-        return self._codes(self.estimator.predict(_plain(x)))
+        return self._encode_labels(self.estimator.predict(_restore_list(x)))
 
-    def _codes(self, labels: Any) -> Codes:
-        distinct, places = np.unique(np.ravel(labels), return_inverse=True)
-        codes = {label: code for code, label in enumerate(self.targets.tolist())}
+    def _encode_labels(self, y_pred: Any) -> Codes:
+        distinct, inverse = np.unique(np.ravel(y_pred), return_inverse=True)
+        codes = {label: code for code, label in enumerate(self.labels.tolist())}
         codes |= {str(label): code for label, code in codes.items()}
         if unknown := [label for label in distinct.tolist() if label not in codes]:
             raise ValueError(f"it predicted {unknown[0]!r}, which is not a training class.")
-        return np.array([codes[label] for label in distinct.tolist()], np.int32)[places]
+        return np.array([codes[label] for label in distinct.tolist()], np.int32)[inverse]
 
 
-class _Scored(_Fitted):
+class _ScoreModel(_LabelModel):
     def scores(self, x: Matrix) -> Floats:
-        values = Wrapped(self.estimator, hasattr(self.estimator, "predict_proba")).scores(_plain(x))
-        order = self._codes(getattr(self.estimator, "classes_", np.sort(self.targets)))
-        return values[:, np.argsort(order)]
+        model = EstimatorModel(self.estimator, hasattr(self.estimator, "predict_proba"))
+        order = self._encode_labels(getattr(self.estimator, "classes_", np.sort(self.labels)))
+        return model.scores(_restore_list(x))[:, np.argsort(order)]
 
 
 @dataclass(frozen=True, eq=False)
-class _Transformer(_Foreign, Transformer):  # type: ignore[override]
+class _TransformerAdapter(_Adapter, Transformer):  # type: ignore[override]
     def fit(self, features: Features, y: Codes, task: Task) -> Transform:
-        def taken(rows: Features) -> Any:
-            return _plain(rows.values if self.sparse else dense(rows.values))
+        def to_input(rows: Features) -> Any:
+            return _restore_list(rows.values if self.sparse else dense(rows.values))
 
-        estimator, labels = self.fresh(task.seed), self.targets(task)[y]
-        # Some, such as TargetEncoder, give their training rows other values than `transform` would.
+        estimator, labels = self.clone_estimator(task.seed), self.class_labels(task)[y]
+        # For some, such as TargetEncoder, `fit_transform` differs from `fit` then `transform`.
         if hasattr(estimator, "fit_transform"):
-            trained = estimator.fit_transform(taken(features), labels)
+            train_output = estimator.fit_transform(to_input(features), labels)
         else:
-            estimator.fit(taken(features), labels)
-            trained = estimator.transform(taken(features))
+            estimator.fit(to_input(features), labels)
+            train_output = estimator.transform(to_input(features))
 
         def transform(rows: Features) -> Features:
-            values = trained if rows is features else estimator.transform(taken(rows))
+            values = train_output if rows is features else estimator.transform(to_input(rows))
             if hasattr(estimator, "get_support"):
                 return rows.columns(estimator.get_support(indices=True))
             if hasattr(estimator, "vocabulary_"):
@@ -244,9 +226,9 @@ class _Transformer(_Foreign, Transformer):  # type: ignore[override]
 
 
 @dataclass(frozen=True, eq=False)
-class _Splitter(_Foreign, Splitter):
+class _SplitterAdapter(_Adapter, Splitter):
     def split(self, rows: Population, seed: int) -> Iterable[Split]:
-        splitter = self.fresh(seed)
+        splitter = self.clone_estimator(seed)
         if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
             splitter.random_state = seed
         tested, repeat = np.zeros(len(rows), bool), 0

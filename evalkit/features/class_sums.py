@@ -1,4 +1,4 @@
-"""Feature totals for each class."""
+"""Per-class feature sums, the sufficient statistics of classifiers such as naive Bayes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,35 +19,34 @@ class ClassSums:
     rows: NDArray[np.int64]
     """The number of rows in each class."""
     values: Matrix
-    """Features by classes. Sparse when there are many of both."""
+    """The sums, of shape (n_features, n_classes). The matrix is sparse if both are large."""
 
     @classmethod
     def of(cls, x: Matrix, y: Codes, classes: int) -> Self:
         # Counts stay integers, with room to add up four such sums.
-        counts = (
-            is_sparse(x) and x.dtype == np.int32 and int(x.data.max(initial=0)) * len(y) < 2**29
-        )
-        dtype: Any = np.int32 if counts else np.float64
-        steps = np.arange(len(y) + 1, dtype=np.int32)
-        member = sparse.csr_array((np.ones(len(y), dtype), y, steps), (len(y), classes))
+        is_counts = is_sparse(x) and x.dtype == np.int32
+        fits_int32 = is_counts and int(x.data.max(initial=0)) * len(y) < 2**29
+        dtype: Any = np.int32 if fits_int32 else np.float64
+        offsets = np.arange(len(y) + 1, dtype=np.int32)
+        membership = sparse.csr_array((np.ones(len(y), dtype), y, offsets), (len(y), classes))
         if not is_sparse(x):
-            values = np.ascontiguousarray((member.T @ x).T)
+            values = np.ascontiguousarray((membership.T @ x).T)
         elif classes <= _FEW_CLASSES:
-            values = x.T @ member.toarray()
+            values = x.T @ membership.toarray()
         else:
-            values = (member.T.tocsr() @ x).T.tocsr()
+            values = (membership.T.tocsr() @ x).T.tocsr()
             if x.shape[1] * classes <= _DENSE_CELLS:
                 values = values.toarray()
         return cls(np.bincount(y, minlength=classes), values)
 
     @classmethod
     def of_sizes(cls, rows: NDArray[np.int64]) -> Self:
-        """With no features, as for a baseline."""
+        """Make sums that have class sizes but no features, as a baseline needs."""
         return cls(rows, np.empty((0, len(rows))))
 
     @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:
-        """The sums of the same rows' features, set side by side."""
+        """Concatenate the sums of several blocks of features from the same rows."""
         blocks = [part.values for part in parts]
         if any(map(is_sparse, blocks)):
             return cls(parts[0].rows, sparse.vstack(list(map(sparse.csr_array, blocks)), "csr"))
@@ -74,11 +73,11 @@ class ClassSums:
             values = values[:, classes]
         return type(self)(self.rows[classes], values)
 
-    def against_rest(self, one: int) -> Self:
-        """Two classes: all the others together, then this one."""
-        own = self.values @ (np.arange(len(self.rows)) == one)
-        rows = np.array([self.rows.sum() - self.rows[one], self.rows[one]])
-        return type(self)(rows, np.column_stack([self.by_feature - own, own]))
+    def one_vs_rest(self, label: int) -> Self:
+        """Return the sums of a binary problem: all other classes together, then this class."""
+        in_class = self.values @ (np.arange(len(self.rows)) == label)
+        rows = np.array([self.rows.sum() - self.rows[label], self.rows[label]])
+        return type(self)(rows, np.column_stack([self.by_feature - in_class, in_class]))
 
 
 def _total(values: Matrix, axis: int) -> NDArray[Any]:

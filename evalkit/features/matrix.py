@@ -1,4 +1,4 @@
-"""A matrix with names for its columns."""
+"""A feature matrix with column names, and functions for both dense and sparse matrices."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,12 +12,13 @@ from scipy import sparse
 from evalkit.core import limits
 from evalkit.core.arrays import Index, Matrix, is_sparse
 from evalkit.core.errors import LimitError
+from evalkit.features.count_matrix import NO_FEATURE, drop_missing
 
 Names: TypeAlias = Callable[[Index], list[str]]
-"""Gives the names of these columns. Millions of n-grams are only spelled out when asked for."""
+"""Maps column indices to names, so that millions of n-gram names are built only on demand."""
 
 
-def numbered(columns: Index) -> list[str]:
+def default_names(columns: Index) -> list[str]:
     return [f"x{column}" for column in columns]
 
 
@@ -28,14 +29,14 @@ def listed(names: Sequence[str]) -> Names:
 @dataclass(frozen=True, eq=False)
 class Features:
     values: Matrix
-    names: Names = numbered
+    names: Names = default_names
 
     @property
     def width(self) -> int:
         return int(self.values.shape[1])
 
     def with_values(self, values: Matrix) -> Self:
-        """The same columns, holding other values."""
+        """Return features with the same column names and other values."""
         return replace(self, values=values)
 
     def rows(self, rows: Index | slice) -> Self:
@@ -43,28 +44,26 @@ class Features:
         return self.with_values(by_position[rows])
 
     def columns(self, columns: Index) -> "Features":
-        """Only these columns, given in ascending order."""
+        """Select these columns, which must be in ascending order."""
         if len(columns) == self.width:
             return self
         x = self.values
-        kept = _sparse_columns(x, columns) if is_sparse(x) else x.take(columns, axis=1)
-        return Features(kept, subset(self.names, columns))
+        kept = _take_sparse_columns(x, columns) if is_sparse(x) else x.take(columns, axis=1)
+        return Features(kept, _subset_names(self.names, columns))
 
     @staticmethod
     def side_by_side(parts: Sequence["Features"]) -> "Features":
         if len(parts) == 1:
             return parts[0]
         blocks = [part.values for part in parts]
-        values: Matrix
+        names = join_names([part.names for part in parts], [part.width for part in parts])
         if any(map(is_sparse, blocks)):
-            values = sparse.hstack(list(map(_as_sparse, blocks)), format="csr")
-        else:
-            values = np.hstack(blocks)
-        return Features(values, joined([p.names for p in parts], [p.width for p in parts]))
+            return Features(sparse.hstack(list(map(_as_sparse, blocks)), format="csr"), names)
+        return Features(np.hstack(blocks), names)
 
 
 def _as_sparse(x: Matrix) -> Matrix:
-    """Several times faster than SciPy's conversion, which goes through coordinates."""
+    """Convert to CSR, several times faster than SciPy, which goes through COO format."""
     if is_sparse(x) or not 0 < x.size < 2**31:
         return sparse.csr_array(x)
     rows, width = x.shape
@@ -74,35 +73,34 @@ def _as_sparse(x: Matrix) -> Matrix:
     return result
 
 
-def _sparse_columns(x: Matrix, columns: Index) -> Matrix:
-    """Twice as fast as SciPy's indexing, which allows for repeats and any order."""
-    renumbered = np.full(x.shape[1], -1, x.indices.dtype)
+def _take_sparse_columns(x: Matrix, columns: Index) -> Matrix:
+    """Select ascending columns, twice as fast as SciPy, which allows repeats and any order."""
+    renumbered = np.full(x.shape[1], NO_FEATURE, x.indices.dtype)
     renumbered[columns] = np.arange(len(columns), dtype=x.indices.dtype)
     data, indices, offsets = x.data, renumbered[x.indices], x.indptr
-    if indices.min(initial=0) < 0:
-        kept = indices >= 0
-        dropped = np.searchsorted(np.flatnonzero(~kept), offsets).astype(offsets.dtype)
-        data, indices, offsets = data[kept], indices[kept], offsets - dropped
-    return _like(x, data, indices, offsets, len(columns))
+    if indices.min(initial=0) == NO_FEATURE:
+        kept, offsets = drop_missing(indices, offsets)
+        data, indices = data[kept], indices[kept]
+    return _csr_like(x, data, indices, offsets, len(columns))
 
 
-def _like(x: Matrix, data: NDArray[Any], indices: Index, offsets: Index, width: int) -> Matrix:
-    """Its entries are in x's order, which spares SciPy a pass to find that out."""
+def _csr_like(x: Matrix, data: NDArray[Any], indices: Index, offsets: Index, width: int) -> Matrix:
+    """Build a matrix whose entries are in x's order, so SciPy need not check that order again."""
     result = type(x)((data, indices, offsets), (x.shape[0], width))
     if x.has_canonical_format:
         result.has_canonical_format = True
     return result
 
 
-def subset(names: Names, columns: Index) -> Names:
-    return lambda chosen: names(columns[chosen])
+def _subset_names(names: Names, columns: Index) -> Names:
+    return lambda selected: names(columns[selected])
 
 
-def joined(names: Sequence[Names], widths: Sequence[int]) -> Names:
-    return partial(_joined_names, names, np.cumsum([0, *widths]))
+def join_names(names: Sequence[Names], widths: Sequence[int]) -> Names:
+    return partial(_look_up_names, names, np.cumsum([0, *widths]))
 
 
-def _joined_names(names: Sequence[Names], starts: Index, columns: Index) -> list[str]:
+def _look_up_names(names: Sequence[Names], starts: Index, columns: Index) -> list[str]:
     result = np.empty(len(columns), object)
     for part, start, end in zip(names, starts, starts[1:], strict=False):
         inside = (start <= columns) & (columns < end)
@@ -111,7 +109,7 @@ def _joined_names(names: Sequence[Names], starts: Index, columns: Index) -> list
 
 
 def dense(x: Matrix) -> Matrix:
-    """As a NumPy array, unless that would pass the memory limit."""
+    """Convert to a NumPy array. Raise `LimitError` if it would exceed the memory limit."""
     if not is_sparse(x):
         return x
     require_room(*x.shape)
@@ -129,28 +127,28 @@ def require_room(rows: int, columns: int) -> None:
 
 
 def stored(x: Matrix) -> NDArray[Any]:
-    """The values that a matrix holds: for a sparse one, all but its zeros."""
+    """Return the stored values, which for a sparse matrix leave out the implicit zeros."""
     return x.data if is_sparse(x) else x  # type: ignore[no-any-return]
 
 
 def mapped(x: Matrix, function: Callable[[NDArray[Any]], NDArray[Any]]) -> Matrix:
-    """A function that takes 0 to 0, applied to each value. A sparse result shares x's indices."""
+    """Apply an elementwise function that maps 0 to 0. A sparse result shares x's indices."""
     if is_sparse(x):
-        return _like(x, function(x.data), x.indices, x.indptr, x.shape[1])
+        return _csr_like(x, function(x.data), x.indices, x.indptr, x.shape[1])
     return function(x)
 
 
 def read_only(x: Matrix) -> Matrix:
-    """The same values, which cannot be changed through it."""
+    """Return a view of the matrix whose values cannot be modified."""
 
-    def locked(values: NDArray[Any]) -> NDArray[Any]:
+    def lock(values: NDArray[Any]) -> NDArray[Any]:
         view = values.view()
         view.flags.writeable = False
         return view
 
-    return mapped(x, locked)
+    return mapped(x, lock)
 
 
 def presence(x: Matrix) -> Matrix:
-    """1 where a value is positive, else 0."""
+    """Binarize a matrix: 1 where a value is positive, and 0 elsewhere."""
     return mapped(x, lambda values: (values > 0).astype(np.int32))

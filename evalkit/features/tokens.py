@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from evalkit.core.arrays import Codes, Matrix
-from evalkit.features.count_matrix import NO_FEATURE, count_matrix
+from evalkit.features.count_matrix import NO_FEATURE, count_matrix, drop_missing
 
 T = TypeVar("T")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -19,23 +19,23 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 @dataclass(frozen=True, eq=False)
 class Tokens:
     ids: Codes
-    """Every token of every row in turn, as its position in `vocabulary`."""
+    """The tokens of all rows, concatenated, each as its index in `vocabulary`."""
     offsets: NDArray[np.int64]
     """Row i is `ids[offsets[i]:offsets[i + 1]]`."""
     vocabulary: pl.Series
-    """Sorted, so that the order of a fold's features owes nothing to other rows."""
+    """The distinct tokens, sorted so that a fold's feature order does not depend on other rows."""
     map: Mapper = map
-    """Like the built-in, on as many threads as the run may use."""
+    """A parallel version of the built-in `map`, using as many threads as the run allows."""
 
     @classmethod
     def gather(
         cls, chunks: Iterable[T], split: Callable[[T], pl.Series], map: Mapper = map
     ) -> Self:
-        """Number the tokens that `split` lists for each row, a chunk of rows at a time."""
+        """Tokenize each chunk of rows with `split`, and encode the tokens as integers."""
         import pandas as pd
 
-        def number(chunk: T) -> tuple[pl.Series, Codes, pl.Series]:
-            """By 64-bit hashes, in a table of the chunk's own, which stays in the cache."""
+        def encode(chunk: T) -> tuple[pl.Series, Codes, pl.Series]:
+            # Each chunk has its own table of 64-bit hashes, small enough for the CPU cache.
             lists = split(chunk)
             flat = lists.explode(empty_as_null=False, keep_nulls=False)
             ids, hashes = pd.factorize(flat.hash().to_numpy(), size_hint=2**16)
@@ -43,29 +43,30 @@ class Tokens:
             examples[ids] = np.arange(len(ids), dtype=np.int32)
             return lists.list.len().fill_null(0), ids.astype(np.int32), flat.gather(examples)
 
-        lengths, ids, words = zip(*map(number, chunks), strict=True)
-        merged = cls.flat(pl.concat(words), np.array([len(each) for each in words]))
-        for own, start in zip(ids, merged.offsets, strict=False):
-            own[:] = merged.ids[start:].take(own)
+        lengths, ids, words = zip(*map(encode, chunks), strict=True)
+        merged = cls.flat(pl.concat(words), np.array([len(part) for part in words]))
+        for chunk_ids, start in zip(ids, merged.offsets, strict=False):
+            chunk_ids[:] = merged.ids[start:].take(chunk_ids)
         return cls(np.concatenate(ids), _offsets(pl.concat(lengths).to_numpy()), merged.vocabulary)
 
     @classmethod
     def flat(cls, tokens: pl.Series, lengths: NDArray[Any]) -> Self:
-        """From all the tokens in turn, and how many of them each row has."""
+        """Build from the concatenated tokens and the number of tokens in each row."""
         if tokens.has_nulls():
             raise ValueError("a token is null; leave it out of the row's list instead.")
         # Polars numbers categories in no fixed order, so number them again alphabetically.
         categories = pl.Categories.random()
-        numbered = tokens.cast(pl.Categorical(categories))
+        categorical = tokens.cast(pl.Categorical(categories))
         words = categories.to_series().drop_nulls()
         order = words.arg_sort()
         rank = np.empty(len(words), np.int32)
         rank[order.to_numpy()] = np.arange(len(words), dtype=np.int32)
-        return cls(rank[numbered.to_physical().to_numpy()], _offsets(lengths), words.gather(order))
+        ids = rank[categorical.to_physical().to_numpy()]
+        return cls(ids, _offsets(lengths), words.gather(order))
 
     @classmethod
     def of(cls, lists: pl.Series) -> Self:
-        """From a list of strings for each row."""
+        """Build from a series that has a list of strings for each row."""
         return cls.gather([lists], lambda chunk: chunk.cast(pl.List(pl.String)))
 
     def __len__(self) -> int:
@@ -73,24 +74,25 @@ class Tokens:
 
     @cached_property
     def counts(self) -> Matrix:
-        """Rows by vocabulary: how often each token occurs in each row."""
+        """The document-term matrix: how often each token occurs in each row."""
         return count_matrix([self.ids], [len(self.vocabulary)], self.offsets)
 
     def replace(self, replacements: Self) -> Self:
-        """Put row i of `replacements`, which may be empty, wherever token i occurs."""
+        """Replace every occurrence of token i with row i of `replacements`, which may be empty."""
         counts, vocabulary = np.diff(replacements.offsets), replacements.vocabulary
         if counts.max(initial=0) <= 1:
-            becomes = np.full(len(counts), NO_FEATURE, np.int32)
-            becomes[counts == 1] = replacements.ids
-            ids = becomes[self.ids]
+            new_ids = np.full(len(counts), NO_FEATURE, np.int32)
+            new_ids[counts == 1] = replacements.ids
+            ids = new_ids[self.ids]
             if counts.all():
                 return type(self)(ids, self.offsets, vocabulary)
-            dropped = np.searchsorted(np.flatnonzero(ids == NO_FEATURE), self.offsets)
-            return type(self)(ids[ids != NO_FEATURE], self.offsets - dropped, vocabulary)
+            kept, offsets = drop_missing(ids, self.offsets)
+            return type(self)(ids[kept], offsets, vocabulary)
         sizes = counts[self.ids]
         ends = _offsets(sizes)
-        places = np.repeat(replacements.offsets[self.ids] - ends[:-1], sizes) + np.arange(ends[-1])
-        return type(self)(replacements.ids[places], ends[self.offsets], vocabulary)
+        positions = np.repeat(replacements.offsets[self.ids] - ends[:-1], sizes)
+        positions += np.arange(ends[-1])
+        return type(self)(replacements.ids[positions], ends[self.offsets], vocabulary)
 
     def to_lists(self) -> list[list[str]]:
         words = self.vocabulary.gather(self.ids).to_list()

@@ -1,4 +1,4 @@
-"""Classifiers, and the models that fitting them gives."""
+"""Base classes for classifiers, and the interface of fitted models."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -16,12 +16,12 @@ from evalkit.plugin.task import Task
 
 class Predictor(Protocol):
     def predict(self, x: Matrix) -> Any:
-        """Each row's class, as a position in `task.classes`."""
+        """Predict each row's class, as an index into `task.classes`."""
 
 
 class Scorer(Protocol):
     def scores(self, x: Matrix) -> Any:
-        """Rows by classes. Without `predict`, the highest wins, and the first among equals."""
+        """Return scores of shape (n_rows, n_classes). Without `predict`, their argmax is used."""
 
 
 Model: TypeAlias = Predictor | Scorer
@@ -33,7 +33,7 @@ class Classifier(MatrixStep, ABC):
     """Learns a model from a matrix and its labels."""
 
     probabilities: ClassVar[bool] = False
-    """Whether its models' scores are log-probabilities, give or take a constant for each row."""
+    """Whether its models' scores are log-probabilities, up to a constant for each row."""
     sparse: ClassVar[bool] = True
     """Whether it takes sparse matrices. If not, they are made dense within the memory limit."""
     reads_features: ClassVar[bool] = True
@@ -41,35 +41,35 @@ class Classifier(MatrixStep, ABC):
 
     @abstractmethod
     def fit(self, x: Matrix, y: Codes, task: Task) -> Model:
-        """A new model of these training rows, which it must leave unchanged."""
+        """Fit and return a new model, without modifying `x` or `y`."""
 
     def check(self, task: Task) -> None:
         """Raise `ValueError` if it cannot work on this data. It is called before any training."""
 
-    def class_prior(self, rows: Floats, task: Task) -> Floats:
-        """The class probabilities that it starts from, given the number of rows in each class."""
-        return rows / rows.sum()  # type: ignore[no-any-return]
+    def class_prior(self, class_counts: Floats, task: Task) -> Floats:
+        """Return the prior class probabilities, given the number of rows in each class."""
+        return class_counts / class_counts.sum()  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
 class Additive(Classifier):
-    """A classifier whose training is a sum over rows.
+    """A classifier that is trained from per-class sums of the features.
 
-    A fold's sums are then the totals minus those of the rows it leaves out: k folds cost one pass.
+    A fold's sums are the totals minus those of its held-out rows, so k-fold cross-validation takes
+    one pass over the data.
     """
 
     fixed_features: ClassVar[bool] = False
-    """True if it looks only at features named in advance. It is then also shown those that no
-    training row has."""
+    """True if it uses only features named in advance, which it gets even if unseen in training."""
 
     @staticmethod
     def summand(x: Matrix) -> Matrix:
-        """What each row adds to its class's sums: a matrix like x, whole numbers if x's are."""
+        """Return the values to sum: a matrix with the shape of x, of integers if x has integers."""
         return x
 
     @abstractmethod
     def from_sums(self, sums: ClassSums, task: Task) -> Model:
-        """The model that these sums imply."""
+        """Build the model from the per-class sums."""
 
     def fit(self, x: Matrix, y: Codes, task: Task) -> Model:
         return self.from_sums(ClassSums.of(self.summand(x), y, len(task.classes)), task)
@@ -77,10 +77,10 @@ class Additive(Classifier):
 
 @dataclass(frozen=True, eq=False)
 class Linear:
-    """The model whose scores are `x @ weights + bias`."""
+    """A linear model, whose scores are `x @ weights + bias`."""
 
     weights: Matrix
-    """Features by classes."""
+    """The coefficients, of shape (n_features, n_classes)."""
     bias: Floats
     chosen: Mapping[str, Any] | None = None
 
@@ -92,16 +92,16 @@ class Linear:
         return scores
 
     def strongest(self, count: int) -> list[tuple[Index, Floats]]:
-        """For each class, the features that most favour it over the others, and by how much."""
+        """Return each class's top features, and their weights less the other classes' mean."""
         classes = len(self.bias)
         total = self.weights @ np.ones(classes)
         by_class = self.weights.T.tocsr() if is_sparse(self.weights) else self.weights.T
         result: list[tuple[Index, Floats]] = []
-        for one in range(classes):
-            own = dense(by_class[one : one + 1])[0]
-            margins = own - (total - own) / max(classes - 1, 1)
-            cut = np.partition(margins, -count)[-count] if count < len(margins) else -np.inf
-            top = np.flatnonzero(margins >= cut)
+        for label in range(classes):
+            weights = dense(by_class[label : label + 1])[0]
+            margins = weights - (total - weights) / max(classes - 1, 1)
+            threshold = np.partition(margins, -count)[-count] if count < len(margins) else -np.inf
+            top = np.flatnonzero(margins >= threshold)
             top = top[np.argsort(-margins[top], kind="stable")[:count]]
             result.append((top, margins[top]))
         return result

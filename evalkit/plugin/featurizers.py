@@ -1,4 +1,4 @@
-"""Featurizers read the data, side by side; transformers then rework the matrix, in turn."""
+"""Base classes for featurizers, which extract features, and transformers, which modify them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -15,12 +15,12 @@ from evalkit.features.matrix import Features
 from evalkit.plugin.task import Task
 
 Transform: TypeAlias = Callable[[Features], Features]
-"""A fitted step. What it makes of a row must not depend on the rows beside it."""
+"""A fitted step. Its output for a row must not depend on the other rows in the batch."""
 
 
 @dataclass(frozen=True)
 class Traits:
-    """What is known of a matrix before it is made, so that a doomed pipeline is refused at once."""
+    """What is known about a matrix in advance, so that an invalid pipeline is refused early."""
 
     sparse: bool = False
     negative: bool = False
@@ -35,24 +35,26 @@ class Featurizer(Component, ABC):
 
     @abstractmethod
     def extract(self, source: Any) -> Features:
-        """A row of features for each row. It runs once, on training and test rows together, so
-        whatever is learned from rows belongs in `fit`."""
+        """Return the features of every row.
+
+        It runs once, on training and test rows together, so anything learned belongs in `fit`.
+        """
 
     def fit(self, features: Features, y: Codes, task: Task) -> Transform:
         """Learn from one fold's training rows. By default there is nothing to learn."""
-        return _unchanged
+        return _identity
 
     def gives(self, inputs: Inputs) -> Traits:
-        """What its features will be like. It raises `ValueError` for data that it cannot read."""
+        """Describe the features that it will extract. Raise `ValueError` for unsuitable data."""
         return Traits()
 
 
 @dataclass(frozen=True)
 class Counter(Featurizer):
-    """Extracts whole-number counts, and learns only which columns to keep, from their totals."""
+    """A featurizer of integer counts that learns only which columns to keep, from their totals."""
 
     def keeps(self, totals: NDArray[Any]) -> NDArray[np.bool_]:
-        """Which columns the training rows' totals admit. By default, those that occur."""
+        """Return a mask of the columns to keep, given their totals over the training rows."""
         return totals > 0
 
     def fit(self, features: Features, y: Codes, task: Task) -> Transform:
@@ -75,5 +77,5 @@ class Transformer(MatrixStep, ABC):
         return before
 
 
-def _unchanged(features: Features) -> Features:
+def _identity(features: Features) -> Features:
     return features

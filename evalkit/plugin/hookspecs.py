@@ -1,4 +1,4 @@
-"""The hooks through which built-in and third-party plugins alike offer their components."""
+"""The hooks through which built-in and third-party plugins register their components."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""The three kinds of preprocessor. None learns anything, so each runs once for all folds."""
+"""Base classes for preprocessors. They are stateless, so each runs once for all folds."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -19,7 +19,7 @@ class TextStep(Component, ABC):
 
     @abstractmethod
     def rewrite(self, text: pl.Series) -> pl.Series:
-        """The rewritten strings. It may be given the rows a chunk at a time."""
+        """Return the rewritten strings. It may be called on one chunk of rows at a time."""
 
     def __call__(self, text: str) -> str:
         return str(self.rewrite(pl.Series([text]))[0])
@@ -31,7 +31,7 @@ class Tokenizer(Component, ABC):
 
     @abstractmethod
     def split(self, text: pl.Series) -> pl.Series:
-        """A list of strings for each row. It may be given the rows a chunk at a time."""
+        """Return a list of tokens for each row. It may be called on one chunk at a time."""
 
     def __call__(self, text: str) -> list[str]:
         return list(self.split(pl.Series([text]))[0])
@@ -43,7 +43,7 @@ class TokenStep(Component, ABC):
 
     @abstractmethod
     def replace(self, token: str) -> str | Iterable[str] | None:
-        """A token, several tokens, or None to drop this one."""
+        """Return a token, several tokens, or None to drop this one."""
 
     def __call__(self, token: str) -> list[str]:
         result = self.replace(token)
@@ -56,12 +56,12 @@ Preprocessor: TypeAlias = TextStep | Tokenizer | TokenStep
 
 
 def tokens_of(steps: Iterable[Preprocessor], text: str) -> list[str]:
-    """What these steps make of one text. Without a tokenizer, that is one string."""
+    """Apply the steps to one text. Without a tokenizer, the result has a single string."""
     tokens = [text]
     for step in steps:
         results = [step(token) for token in tokens]
         lists = [[result] if isinstance(result, str) else result for result in results]
-        tokens = [token for each in lists for token in each if token]
+        tokens = [token for part in lists for token in part if token]
     return tokens
 
 
@@ -79,7 +79,7 @@ class _Function(Component):
 
 @dataclass(frozen=True)
 class TokenFunction(_Function, TokenStep):
-    """A plain function of one token."""
+    """A token step that wraps a plain Python function."""
 
     def replace(self, token: str) -> str | Iterable[str] | None:
         return self.function(token)  # type: ignore[no-any-return]
@@ -87,7 +87,7 @@ class TokenFunction(_Function, TokenStep):
 
 @dataclass(frozen=True)
 class TextFunction(_Function, TextStep):
-    """A plain function of one row's text."""
+    """A text step that wraps a plain Python function."""
 
     def rewrite(self, text: pl.Series) -> pl.Series:
         return pl.Series([self.function(row) for row in text], dtype=pl.String)

@@ -1,4 +1,4 @@
-"""Readers turn a file into named columns. Roles, labels and types are settled afterwards."""
+"""The base class for file readers. Column roles, labels and types are decided after reading."""
 
 import codecs
 from collections.abc import Mapping
@@ -22,11 +22,11 @@ HEAD_BYTES = 2**16
 @dataclass(frozen=True)
 class File:
     name: str
-    """As the user gave it."""
+    """The file name as the user gave it."""
     data: bytes = field(repr=False)
-    """Already unpacked."""
+    """The contents, after any decompression."""
     suffix: str = ""
-    """In lower case, without that of the compression: `.csv` for `a.CSV.gz`."""
+    """The lower-case suffix, without that of the compression: `.csv` for `a.CSV.gz`."""
     encoding: str | None = None
 
     @cached_property
@@ -43,23 +43,23 @@ class File:
 
     @cached_property
     def head(self) -> list[str]:
-        """The first lines that are not blank, trimmed, to tell a format by. Empty if not text."""
+        """The first non-blank lines, trimmed, for detecting the format. Empty for binary data."""
         try:
             lines = self.utf8[:HEAD_BYTES].decode(errors="ignore").split("\n")
         except InputError:
             return []
-        whole = lines[:-1] if len(self.utf8) > HEAD_BYTES and len(lines) > 1 else lines
-        return [line.strip(" ") for line in whole if line.strip()]
+        complete = lines[:-1] if len(self.utf8) > HEAD_BYTES and len(lines) > 1 else lines
+        return [line.strip(" ") for line in complete if line.strip()]
 
     def lines(self, *, trim: bool = True) -> pl.DataFrame:
-        """The lines that are not blank: each one's `number`, from 1, and the `line`."""
+        """Return the non-blank lines, in the columns `number` (from 1) and `line`."""
         self.check_lines()
         numbered = pl.read_lines(self.utf8, row_index_name="number", row_index_offset=1)
         trimmed = numbered["line"].str.strip_chars()
         return (numbered.with_columns(trimmed) if trim else numbered).filter(trimmed != "")
 
     def check_lines(self) -> None:
-        """Refuse a line that is longer than a row may be."""
+        """Raise `LimitError` if a line exceeds the size limit for a row."""
         start = 0
         while len(self.utf8) - start > limits.ROW_BYTES:
             end = self.utf8.rfind(b"\n", start, start + limits.ROW_BYTES + 1)
@@ -82,8 +82,8 @@ class File:
             except UnicodeError as error:
                 line = self.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
                 raise self.error(line, f"not {self.encoding} text. Check --encoding.") from None
-        found = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
-        best = found.best()
+        matches = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+        best = matches.best()
         if best is None or _is_binary(data := str(best).encode()):
             raise InputError(
                 f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding, as"
@@ -97,10 +97,10 @@ def _is_binary(data: bytes) -> bool:
 
 
 def _is_utf8(data: bytes) -> bool:
-    """Valid UTF-8 is not put to charset-normalizer, which can take its symbols for cp1252."""
-    pieces = (data[at : at + HEAD_BYTES] for at in range(0, len(data), HEAD_BYTES))
+    """Check for UTF-8 directly, because charset-normalizer can mistake its symbols for cp1252."""
+    chunks = (data[start : start + HEAD_BYTES] for start in range(0, len(data), HEAD_BYTES))
     try:
-        return not _is_binary(data) and all(codecs.iterdecode(pieces, "utf-8"))
+        return not _is_binary(data) and all(codecs.iterdecode(chunks, "utf-8"))
     except UnicodeError:
         return False
 
@@ -114,12 +114,12 @@ def row_too_long(place: str) -> LimitError:
 
 @dataclass(frozen=True)
 class Table:
-    """What a reader found. Only `frame` is required."""
+    """The contents of a file, as a reader returns them. Only `frame` is required."""
 
     frame: pl.DataFrame
-    """String columns are typed by their values; numeric and `Enum` columns are taken as such."""
+    """The columns. Types are inferred for strings; numeric and `Enum` columns keep theirs."""
     matrix: Matrix | None = None
-    """The features, where they have no names. `frame` then holds the labels."""
+    """The features, if they have no column names. `frame` then holds the labels."""
     label: str | None = None
     """The column of labels, if the format says which it is."""
     text: str | None = None
@@ -134,13 +134,13 @@ class Table:
     name: str = ""
     """The source, for messages. evalkit fills it in."""
     given: Any = None
-    """The object that Python passed. evalkit fills it in."""
+    """The original object, if the data was passed from Python. evalkit fills it in."""
 
     def __len__(self) -> int:
         return self.frame.height if self.matrix is None else int(self.matrix.shape[0])
 
     def place(self, row: int) -> str:
-        """Where the row (from 0) is, for a message: `a.csv, line 7`."""
+        """Describe the location of a row (from 0) for a message, as in `a.csv, line 7`."""
         where = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
         return f"{self.name}, {where}"
 
@@ -152,9 +152,9 @@ class Reader(Component):
     suffixes: ClassVar[tuple[str, ...]] = ()
 
     def claims(self, file: File) -> bool:
-        """Whether the file is plainly in this format. By default its suffix tells."""
+        """Return whether the file is clearly in this format. By default the suffix decides."""
         return file.suffix in self.suffixes
 
     def read(self, file: File, reading: ReadOptions) -> Table:
-        """The file's rows. Raise `file.error(line, cause)` for what cannot be read."""
+        """Read the file. Raise `file.error(line, cause)` for invalid content."""
         raise NotImplementedError

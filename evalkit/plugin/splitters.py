@@ -1,4 +1,4 @@
-"""Splitters choose the training and test rows."""
+"""The base class for splitters, which choose the training and test rows."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -20,10 +20,10 @@ class Split:
 
     @classmethod
     def each(cls, folds: Index, repeat: int = 0) -> Iterable[Self]:
-        """Test each fold, numbered from 0, on a model of all the other rows."""
+        """Yield one split per fold, given each row's fold number (from 0)."""
         for fold in range(int(folds.max()) + 1):
-            tested = folds == fold
-            yield cls(np.flatnonzero(~tested), np.flatnonzero(tested), repeat)
+            is_test = folds == fold
+            yield cls(np.flatnonzero(~is_test), np.flatnonzero(is_test), repeat)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +32,11 @@ class Population:
 
     labels: Codes
     groups: Codes | None = None
-    """The user's groups, numbered from 0. No split may cut one."""
+    """The user's groups, numbered from 0. A group must stay on one side of every split."""
     units: Codes | None = None
-    """The groups, merged wherever rows are copies of each other, numbered from 0."""
+    """Cluster ids, from 0: the groups, merged wherever they contain duplicates of a row."""
     columns: pl.DataFrame = field(default_factory=pl.DataFrame)
-    """Those that the splitter `reads`, as text."""
+    """The columns named in the splitter's `reads`, as text."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -49,11 +49,11 @@ class Splitter(Component, ABC):
     partitions: ClassVar[bool] = False
     """Whether each repeat tests every row exactly once."""
     positional: ClassVar[bool] = False
-    """Whether a row's place in the file decides its fold, so that groups cannot be kept whole."""
+    """Whether a row's position decides its fold, so that groups cannot be kept together."""
 
     @abstractmethod
     def split(self, rows: Population, seed: int) -> Iterable[Split]:
-        """Splits whose two sides are disjoint and not empty, in order of repeat."""
+        """Yield splits in order of repeat. Their two sides must be disjoint and not empty."""
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -61,6 +61,6 @@ class Splitter(Component, ABC):
         return ()
 
     def __call__(self, labels: Iterable[object], seed: int = 0) -> list[Split]:
-        """The splits of independent rows with these labels."""
+        """Split independent rows that have these labels."""
         codes = np.unique(np.array(list(map(str, labels))), return_inverse=True)[1]
         return list(self.split(Population(codes.astype(np.int32)), seed))

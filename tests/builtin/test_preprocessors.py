@@ -4,7 +4,7 @@ import pytest
 
 import evalkit
 from evalkit.builtin.preprocessors import Lowercase, Stem, Tokenize
-from evalkit.builtin.preprocessors.words import ENGLISH
+from evalkit.builtin.preprocessors.stopwords_stemming import ENGLISH
 
 BORN = "I was born in 1968! This is 4real."
 

@@ -5,14 +5,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import evalkit
-from evalkit.builtin.splitters import (
-    Contiguous,
-    Holdout,
-    LeaveOneOut,
-    Progressive,
-    RoundRobin,
-    Stratified,
-)
+from evalkit.builtin.splitters import Holdout, Stratified
+from evalkit.builtin.splitters.ordered import Contiguous, LeaveOneOut, Progressive, RoundRobin
 from evalkit.core.errors import UsageError
 from evalkit.plugin import Population
 from tests.experiments import numbers, texts

@@ -81,6 +81,10 @@ NUMBERS = {
     "select(50,by=anova)+gaussian_nb": [SelectKBest(f_classif, k=3), GaussianNB()],
     "scale+logistic(class_weight=balanced)": [StandardScaler(), logistic(class_weight="balanced")],
     "scale+logistic(class_weight={c001:4})": [StandardScaler(), logistic(class_weight={"c001": 4})],
+    "scale+logistic(0.1,class_weight=balanced)": [
+        StandardScaler(),
+        logistic(C=0.1, class_weight="balanced"),
+    ],
     "scale+logistic(one_vs_rest=true)": [StandardScaler(), OneVsRestClassifier(logistic())],
     "scale+perceptron": [StandardScaler(), descent(loss="perceptron", eta0=1, max_iter=10)],
     "scale+sgd(passes=3)": [StandardScaler(), descent(loss="log_loss", eta0=0.1, max_iter=3)],

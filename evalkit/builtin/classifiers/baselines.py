@@ -1,4 +1,4 @@
-"""What can be had without looking at a row."""
+"""Baseline classifiers, which ignore the features."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ class _Baseline(Additive):
 
 
 @dataclass(frozen=True, eq=False)
-class _Constant:
+class _ConstantModel:
     probabilities: Floats
 
     def scores(self, x: Matrix) -> Floats:
@@ -24,18 +24,21 @@ class _Constant:
 
 @dataclass(frozen=True)
 class Majority(_Baseline):
-    """Always the commonest training class. Its probabilities are the classes' shares."""
+    """Always predict the most frequent training class.
+
+    Its probabilities are the class frequencies.
+    """
 
     def from_sums(self, sums: ClassSums, task: Task) -> Model:
-        return _Constant(sums.rows / sums.rows.sum())
+        return _ConstantModel(sums.rows / sums.rows.sum())
 
 
 @dataclass(frozen=True, eq=False)
-class _Draws(_Constant):
+class _RandomModel(_ConstantModel):
     seed: int
 
     def predict(self, x: Matrix) -> Codes:
-        """A hash of the row's number and the seed (SplitMix64), so that batches do not matter."""
+        """Hash the row number and the seed (SplitMix64), so that batching has no effect."""
         state = (x[:, 0].astype(np.uint64) + ((self.seed << 32) + 1)) * 0x9E3779B97F4A7C15
         state = (state ^ (state >> 30)) * 0xBF58476D1CE4E5B9
         state = (state ^ (state >> 27)) * 0x94D049BB133111EB
@@ -44,7 +47,7 @@ class _Draws(_Constant):
 
 @dataclass(frozen=True)
 class Random(_Baseline):
-    """A training class drawn uniformly, seeded."""
+    """Predict a training class uniformly at random, using the seed."""
 
     def from_sums(self, sums: ClassSums, task: Task) -> Model:
-        return _Draws(np.full(len(task.classes), 1 / len(task.classes)), task.seed)
+        return _RandomModel(np.full(len(task.classes), 1 / len(task.classes)), task.seed)

@@ -1,55 +1,42 @@
-"""Keyword spotting: the positive class if a row has any of some words."""
+"""Keyword classifiers, which predict the positive class for a row that contains a keyword."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from evalkit.plugin import (
-    Additive,
-    ClassSums,
-    Codes,
-    Floats,
-    Index,
-    Matrix,
-    Model,
-    Task,
-    param,
-    presence,
-)
+from evalkit.core.arrays import Codes, Floats, Index, Matrix
+from evalkit.plugin import Additive, ClassSums, Model, Task, param, presence
 
 
 @dataclass(frozen=True, eq=False)
-class _Rule:
+class _KeywordRule:
     columns: Index
-    hit: int
-    miss: int
+    positive: int
+    negative: int
     chosen: dict[str, list[str]] | None = None
 
-    @staticmethod
-    def of(
-        columns: Index, sums: ClassSums, task: Task, chosen: dict[str, list[str]] | None = None
-    ) -> "_Rule":
-        others = np.where(np.arange(len(sums.rows)) == task.positive, -1, sums.rows)
-        miss = int(others.argmax())
-        hit = miss if task.positive is None else task.positive
-        return _Rule(columns, hit, miss, chosen)
-
     def predict(self, x: Matrix) -> Codes:
-        return np.where(presence(x[:, self.columns]).sum(axis=1) > 0, self.hit, self.miss)
+        return np.where(presence(x[:, self.columns]).sum(axis=1) > 0, self.positive, self.negative)
+
+
+def _make_rule(columns: Index, sums: ClassSums, task: Task) -> _KeywordRule:
+    negative = int(np.where(np.arange(len(sums.rows)) == task.positive, -1, sums.rows).argmax())
+    return _KeywordRule(columns, negative if task.positive is None else task.positive, negative)
 
 
 @dataclass(frozen=True)
-class _Spotter(Additive):
+class _KeywordClassifier(Additive):
     threads = True
     non_negative = True
 
 
 @dataclass(frozen=True)
-class Keywords(_Spotter):
-    """The positive class if a row has any of these words, otherwise the commonest other class.
+class Keywords(_KeywordClassifier):
+    """Predict the positive class if a row contains any of the given words.
 
-    The words pass through the same preprocessors as the text. A phrase needs words(ngrams=...).
+    Other rows get the most frequent other class. The words pass through the same preprocessors as
+    the text. A phrase needs words(ngrams=...).
     """
 
     fixed_features = True
@@ -68,19 +55,19 @@ class Keywords(_Spotter):
 
     def from_sums(self, sums: ClassSums, task: Task) -> Model:
         names = pl.Series(task.names(np.arange(sums.values.shape[0])), dtype=pl.String)
-        wanted = [" ".join(task.tokens(word)) for word in self._words(task)]
-        return _Rule.of(names.is_in(wanted).arg_true().to_numpy(), sums, task)
+        keywords = [" ".join(task.tokens(word)) for word in self._words(task)]
+        return _make_rule(names.is_in(keywords).arg_true().to_numpy(), sums, task)
 
 
 @dataclass(frozen=True)
-class TopWords(_Spotter):
-    """Keyword spotting with the commonest words of the positive training rows."""
+class TopWords(_KeywordClassifier):
+    """A keyword classifier that uses the most frequent words of the positive training rows."""
 
-    n: int = param(5, "How many words; any tied with the last are included.", at_least=1)
+    n: int = param(5, "The number of words. Ties with the last one are included.", at_least=1)
 
     def from_sums(self, sums: ClassSums, task: Task) -> Model:
         counts: Floats = sums.values @ (np.arange(len(sums.rows)) == task.positive)
-        cut = np.sort(counts)[-self.n :][0]
-        columns = np.flatnonzero((counts >= cut) & (counts > 0))
+        threshold = np.sort(counts)[-self.n :][0]
+        columns = np.flatnonzero((counts >= threshold) & (counts > 0))
         words = task.names(columns[np.argsort(-counts[columns], kind="stable")])
-        return _Rule.of(columns, sums, task, {"words": words})
+        return replace(_make_rule(columns, sums, task), chosen={"words": words})

@@ -1,33 +1,20 @@
-"""Naive Bayes, in logs."""
+"""Multinomial, Bernoulli and Gaussian naive Bayes, computed with log-probabilities."""
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
-from evalkit.builtin.classifiers.one_vs_rest import OneVsRest, check_classes, one_vs_rest_option
-from evalkit.builtin.moments import class_moments, moments
-from evalkit.plugin import (
-    Additive,
-    Classifier,
-    ClassSums,
-    Codes,
-    Floats,
-    Index,
-    Linear,
-    Matrix,
-    Model,
-    Task,
-    is_sparse,
-    mapped,
-    param,
-    presence,
-)
+from evalkit.builtin.classifiers.one_vs_rest import OneVsRest, check_class_names, one_vs_rest_option
+from evalkit.builtin.moments import moments
+from evalkit.core.arrays import Codes, Floats, Index, Matrix, is_sparse
+from evalkit.features.matrix import mapped, presence, require_room
+from evalkit.plugin import Additive, Classifier, ClassSums, Linear, Model, Task, param
 
-_PRIOR = "Class probabilities: learned, uniform, {class: p, ...} or a list in the classes' order."
+_PRIOR_HELP = "The class priors: learned, uniform, {class: p, ...} or a list in the classes' order."
 
 
 @dataclass(frozen=True)
@@ -36,65 +23,64 @@ class _NaiveBayes(Classifier):
     threads = True
 
     prior: Literal["learned", "uniform"] | Mapping[str, float] | tuple[float, ...] = field(
-        default="learned", kw_only=True, metadata={"help": _PRIOR}
+        default="learned", kw_only=True, metadata={"help": _PRIOR_HELP}
     )
     one_vs_rest: bool = one_vs_rest_option()
 
     def check(self, task: Task) -> None:
         if isinstance(self.prior, str):
             return
-        check_classes(self.prior, task)
+        check_class_names(self.prior, task)
         values = list(self.prior.values() if isinstance(self.prior, Mapping) else self.prior)
         if len(values) != len(task.classes):
             raise ValueError(f"prior needs a value for each of the {len(task.classes)} classes.")
         if min(values) <= 0 or not math.isclose(sum(values), 1, abs_tol=0.02):
             raise ValueError("the prior's values must be positive, and add up to 1.")
 
-    def class_prior(self, rows: Floats, task: Task) -> Floats:
+    def class_prior(self, class_counts: Floats, task: Task) -> Floats:
         if isinstance(self.prior, Mapping):
-            rows = np.array([self.prior[name] for name in task.classes])
+            class_counts = np.array([self.prior[name] for name in task.classes])
         elif isinstance(self.prior, tuple):
-            if len(self.prior) != len(rows):
+            if len(self.prior) != len(class_counts):
                 raise ValueError("these training rows lack a class; give prior as {class: p, ...}.")
-            rows = np.array(self.prior)
+            class_counts = np.array(self.prior)
         elif self.prior == "uniform":
-            rows = np.ones(len(rows))
-        return super().class_prior(rows, task)
+            class_counts = np.ones(len(class_counts))
+        return super().class_prior(class_counts, task)
 
-    def _splits(self, task: Task) -> bool:
+    def _is_one_vs_rest(self, task: Task) -> bool:
         return self.one_vs_rest and len(task.classes) > 2
 
 
-def _against_rest(prior: Floats, one: int) -> Floats:
-    return np.array([1 - prior[one], prior[one]])
+def _binary_priors(prior: Floats) -> Iterable[tuple[int, Floats]]:
+    """Pair each class with the priors of its one-vs-rest problem: the rest, then that class."""
+    return enumerate(np.column_stack([1 - prior, prior]))
 
 
 @dataclass(frozen=True)
-class _CountingBayes(_NaiveBayes, Additive):
-    alpha: float = param(1.0, "Added to every count.", above=0)
+class _DiscreteNaiveBayes(_NaiveBayes, Additive):
+    alpha: float = param(1.0, "Additive smoothing: this is added to every count.", above=0)
 
     def from_sums(self, sums: ClassSums, task: Task) -> Model:
         prior = self.class_prior(sums.rows.astype(float), task)
-        if not self._splits(task):
-            return self._model(sums, prior)
-        models = [
-            self._model(sums.against_rest(k), _against_rest(prior, k)) for k in range(len(prior))
-        ]
+        if not self._is_one_vs_rest(task):
+            return self._make_model(sums, prior)
+        models = [self._make_model(sums.one_vs_rest(k), pair) for k, pair in _binary_priors(prior)]
         return OneVsRest(models, probabilities=True)
 
     @abstractmethod
-    def _model(self, sums: ClassSums, prior: Floats) -> Model: ...
+    def _make_model(self, sums: ClassSums, prior: Floats) -> Model: ...
 
     def _log_counts(self, counts: Matrix) -> Matrix:
         """ln(count + alpha) − ln(alpha), which is 0 for 0 and so keeps sparse counts sparse."""
-        if counts.dtype.kind == "i" and (most := counts.max(initial=0)) < counts.size:
-            return np.log1p(np.arange(most + 1) / self.alpha)[counts]
+        if counts.dtype.kind == "i" and (largest := counts.max(initial=0)) < counts.size:
+            return np.log1p(np.arange(largest + 1) / self.alpha)[counts]
         return np.log1p(counts / self.alpha)
 
 
 @dataclass(frozen=True, eq=False)
-class _Offset(Linear):
-    """Each weight is the stored one plus a term for its class."""
+class _OffsetLinear(Linear):
+    """A linear model that adds a per-class offset to every weight, so weights can stay sparse."""
 
     offsets: Floats = field(kw_only=True)
     presence: bool = False
@@ -108,34 +94,34 @@ class _Offset(Linear):
     def strongest(self, count: int) -> list[tuple[Index, Floats]]:
         offsets = self.offsets
         shifts = offsets - (offsets.sum() - offsets) / max(len(offsets) - 1, 1)
-        found = zip(super().strongest(count), shifts, strict=True)
-        return [(top, margins + shift) for (top, margins), shift in found]
+        ranked = zip(super().strongest(count), shifts, strict=True)
+        return [(top, margins + shift) for (top, margins), shift in ranked]
 
 
 @dataclass(frozen=True)
-class Nb(_CountingBayes):
+class Nb(_DiscreteNaiveBayes):
     """Multinomial naive Bayes, for counts."""
 
     non_negative = True
 
-    def _model(self, sums: ClassSums, prior: Floats) -> Model:
+    def _make_model(self, sums: ClassSums, prior: Floats) -> Model:
         offsets = -np.log(sums.by_class / self.alpha + sums.values.shape[0])
-        return _Offset(mapped(sums.values, self._log_counts), np.log(prior), offsets=offsets)
+        return _OffsetLinear(mapped(sums.values, self._log_counts), np.log(prior), offsets=offsets)
 
 
 @dataclass(frozen=True)
-class BernoulliNb(_CountingBayes):
-    """Bernoulli naive Bayes: whether a feature is positive counts, and so does its absence."""
+class BernoulliNb(_DiscreteNaiveBayes):
+    """Bernoulli naive Bayes, which uses the presence or absence of each feature."""
 
     summand = staticmethod(presence)
 
-    def _model(self, sums: ClassSums, prior: Floats) -> Model:
+    def _make_model(self, sums: ClassSums, prior: Floats) -> Model:
         counts, alpha = sums.values, self.alpha
         rows = sums.rows[counts.indices] if is_sparse(counts) else sums.rows
         # Absence costs ln((n + alpha) / (n + 2 alpha)) for an unseen feature, and this much more.
         absent = mapped(counts, lambda values: np.log1p(-values / (rows + alpha)))
         unseen = np.log((sums.rows + alpha) / (sums.rows + 2 * alpha))
-        return _Offset(
+        return _OffsetLinear(
             mapped(counts, self._log_counts) - absent,
             np.log(prior) + absent.sum(axis=0) + counts.shape[0] * unseen,
             offsets=-self._log_counts(sums.rows.astype(float)),
@@ -145,43 +131,39 @@ class BernoulliNb(_CountingBayes):
 
 @dataclass(frozen=True)
 class GaussianNb(_NaiveBayes):
-    """Gaussian naive Bayes, for measurements. Sparse features stay sparse."""
+    """Gaussian naive Bayes, for continuous features. Sparse features stay sparse."""
 
-    smoothing: float = param(1e-9, "This share of the largest variance is added to each.", above=0)
+    smoothing: float = param(1e-9, "The fraction of the largest variance added to all.", above=0)
 
     def fit(self, x: Matrix, y: Codes, task: Task) -> Model:
         prior = self.class_prior(np.bincount(y).astype(float), task)
         mean, variance = moments(x)
-        floor = self.smoothing * (variance.max() or 1)
+        epsilon = self.smoothing * (variance.max() or 1)
         centre = None if is_sparse(x) else mean
 
-        def model(labels: Codes, prior: Floats) -> _Gaussians:
-            means, variances = class_moments(x, labels, len(prior))
-            return _Gaussians.of(means, variances + floor, prior, centre)
+        def fit_model(labels: Codes, prior: Floats) -> _GaussianModel:
+            require_room(len(prior), x.shape[1])
+            by_class = (moments(x[labels == label]) for label in range(len(prior)))
+            means, variances = map(np.array, zip(*by_class, strict=True))
+            means, variances = means if centre is None else means - centre, variances + epsilon
+            bias = np.log(prior) - (np.log(variances) + means**2 / variances).sum(axis=1) / 2
+            linear = Linear(np.ascontiguousarray((means / variances).T), bias)
+            return _GaussianModel(linear, np.ascontiguousarray(-0.5 / variances.T), centre)
 
-        if not self._splits(task):
-            return model(y, prior)
-        models = [
-            model((y == k).astype(np.int32), _against_rest(prior, k)) for k in range(len(prior))
-        ]
+        if not self._is_one_vs_rest(task):
+            return fit_model(y, prior)
+        models = [fit_model((y == k).astype(np.int32), pair) for k, pair in _binary_priors(prior)]
         return OneVsRest(models, probabilities=True)
 
 
 @dataclass(frozen=True, eq=False)
-class _Gaussians:
-    """(x − mean)² multiplied out, so that zeros need no work."""
+class _GaussianModel:
+    """Gaussian log-likelihoods, with (x − mean)² expanded so that zeros cost nothing."""
 
     linear: Linear
     quadratic: Floats
     centre: Floats | None
-    """Taken from dense rows first, so that large values do not cancel."""
-
-    @staticmethod
-    def of(means: Floats, variances: Floats, prior: Floats, centre: Floats | None) -> "_Gaussians":
-        means = means if centre is None else means - centre
-        bias = np.log(prior) - (np.log(variances) + means**2 / variances).sum(axis=1) / 2
-        linear = Linear(np.ascontiguousarray((means / variances).T), bias)
-        return _Gaussians(linear, np.ascontiguousarray(-0.5 / variances.T), centre)
+    """Subtracted from dense rows first, to avoid cancellation between large values."""
 
     def scores(self, x: Matrix) -> Floats:
         x = x if self.centre is None else x - self.centre

@@ -1,4 +1,4 @@
-"""Values given for each class, and models of one class against the rest."""
+"""The one-vs-rest strategy for multiclass data, and the check of per-class parameters."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,25 +11,25 @@ from evalkit.plugin import Floats, Matrix, Task
 
 
 def one_vs_rest_option() -> Any:
-    text = "Fit a two-class model for each class against all the others."
+    text = "Fit one binary model per class, against all the other classes."
     return field(default=False, kw_only=True, metadata={"help": text})
 
 
-def check_classes(given: object, task: Task) -> None:
-    """Refuse a mapping that names a class that the data does not have."""
-    for name in given if isinstance(given, Mapping) else ():
+def check_class_names(by_class: object, task: Task) -> None:
+    """Raise `ValueError` if a mapping names a class that is not in the data."""
+    for name in by_class if isinstance(by_class, Mapping) else ():
         if name not in task.classes:
             raise ValueError(f"there is no class {name!r}. {suggestion(name, task.classes)}")
 
 
-def against_rest(task: Task, one: int) -> Task:
-    return replace(task, classes=("", task.classes[one]), positive=1)
+def binary_task(task: Task, label: int) -> Task:
+    return replace(task, classes=("", task.classes[label]), positive=1)
 
 
 @dataclass(frozen=True)
 class OneVsRest:
     models: Sequence[Any]
-    """For each class, a model that scores the rest, then that class."""
+    """One binary model per class. Its score columns are the rest, then that class."""
     probabilities: bool
 
     def scores(self, x: Matrix) -> Floats:
@@ -38,7 +38,7 @@ class OneVsRest:
         if not self.probabilities:
             return margins
         logs = log_sigmoid(margins)
-        logs[np.isneginf(logs).all(axis=1)] = 0  # Every model disowns the row.
+        logs[np.isneginf(logs).all(axis=1)] = 0  # Every model gives the row probability 0.
         return logs
 
 

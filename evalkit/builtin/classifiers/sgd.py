@@ -1,4 +1,4 @@
-"""Linear models that learn from one row at a time."""
+"""The perceptron and logistic regression, trained by stochastic gradient descent."""
 
 import math
 from dataclasses import dataclass
@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from evalkit.builtin.classifiers.linear import Hyperplanes
 from evalkit.builtin.classifiers.one_vs_rest import log_sigmoid
+from evalkit.builtin.classifiers.sklearn_base import LinearClassifier
 from evalkit.plugin import Codes, Floats, Linear, Matrix, Model, Task, mapped, param
 
 _MANY_ROWS = 100_000
 
 
 @dataclass(frozen=True)
-class _Averaged(Hyperplanes):
-    def solve(self, x: Matrix, y: Codes, task: Task) -> Model:
+class _AveragedSgd(LinearClassifier):
+    def fit_model(self, x: Matrix, y: Codes, task: Task) -> Model:
         if len(y) >= _MANY_ROWS:
-            # Rows that are shuffled once, in single precision, stream through the cache.
+            # Shuffling once, in single precision, lets every pass read memory in order.
             order = np.random.default_rng(task.seed).permutation(len(y))
             x, y = mapped(x[order], lambda values: values.astype(np.float32)), y[order]
-        return super().solve(x, y, task)
+        return super().fit_model(x, y, task)
 
-    def _descent(self, rows: int, passes: int, task: Task, **settings: Any) -> Any:
+    def _make_sgd(self, n_rows: int, passes: int, task: Task, **options: Any) -> Any:
         from sklearn.linear_model import SGDClassifier
 
         return SGDClassifier(
@@ -31,45 +31,43 @@ class _Averaged(Hyperplanes):
             average=True,
             max_iter=passes,
             tol=None,
-            shuffle=rows < _MANY_ROWS,
-            class_weight=self._weights(task),
+            shuffle=n_rows < _MANY_ROWS,
+            class_weight=self._class_weights(task),
             random_state=task.seed,
-            **settings,
+            **options,
         )
 
 
 @dataclass(frozen=True)
-class Perceptron(_Averaged):
-    """The averaged perceptron; one class against the rest for more than two."""
+class Perceptron(_AveragedSgd):
+    """The averaged perceptron; one-vs-rest for more than two classes."""
 
-    passes: int = param(10, "Passes over the shuffled training rows.", at_least=1)
+    passes: int = param(10, "The number of passes over the training rows (epochs).", at_least=1)
 
-    def estimator(self, rows: int, task: Task) -> Any:
-        return self._descent(rows, self.passes, task, loss="perceptron", eta0=1)
+    def make_estimator(self, n_rows: int, task: Task) -> Any:
+        return self._make_sgd(n_rows, self.passes, task, loss="perceptron", eta0=1)
 
 
 @dataclass(frozen=True, eq=False)
-class _EachAgainstRest(Linear):
+class _OneVsRestLogistic(Linear):
     def scores(self, x: Matrix) -> Floats:
         return log_sigmoid(super().scores(x))
 
 
 @dataclass(frozen=True)
-class Sgd(_Averaged):
-    """Logistic regression by averaged gradient steps: the quick linear model for many rows."""
+class Sgd(_AveragedSgd):
+    """Logistic regression by averaged stochastic gradient descent, which is fast on large data."""
 
     probabilities = True
 
-    step: float = param(0.1, "The step size.", above=0)
-    passes: int | None = param(
-        None, "By default from 2 to 20, the fewer the more rows.", at_least=1
-    )
+    step: float = param(0.1, "The learning rate.", above=0)
+    passes: int | None = param(None, "Epochs; by default 2 to 20, fewer for more rows.", at_least=1)
 
-    def estimator(self, rows: int, task: Task) -> Any:
-        passes = self.passes or min(max(math.ceil(300_000 / rows), 2), 20)
-        return self._descent(rows, passes, task, loss="log_loss", eta0=self.step)
+    def make_estimator(self, n_rows: int, task: Task) -> Any:
+        passes = self.passes or min(max(math.ceil(300_000 / n_rows), 2), 20)
+        return self._make_sgd(n_rows, passes, task, loss="log_loss", eta0=self.step)
 
-    def solve(self, x: Matrix, y: Codes, task: Task) -> Model:
-        model = super().solve(x, y, task)
+    def fit_model(self, x: Matrix, y: Codes, task: Task) -> Model:
+        model = super().fit_model(x, y, task)
         assert isinstance(model, Linear)
-        return _EachAgainstRest(model.weights, model.bias) if len(task.classes) > 2 else model
+        return _OneVsRestLogistic(model.weights, model.bias) if len(task.classes) > 2 else model

@@ -1,12 +1,12 @@
+"""The built-in featurizers and transformers."""
+
 from evalkit.builtin.featurizers.columns import Columns
 from evalkit.builtin.featurizers.counts import Chars, Words
-from evalkit.builtin.featurizers.scaling import Scale, Tfidf
 from evalkit.builtin.featurizers.selection import Select
 from evalkit.builtin.featurizers.spelling import Letters, Shape
+from evalkit.builtin.featurizers.tfidf_scaling import Scale, Tfidf
 from evalkit.pipeline.given import Given
 from evalkit.plugin import hookimpl
-
-__all__ = ["Chars", "Columns", "Letters", "Scale", "Select", "Shape", "Tfidf", "Words"]
 
 
 @hookimpl

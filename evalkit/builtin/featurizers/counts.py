@@ -1,4 +1,4 @@
-"""Counts of words, and of pieces of words."""
+"""Bag-of-words features: counts of word n-grams and character n-grams."""
 
 import re
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from scipy import sparse
 from evalkit.features.ngrams import ngrams
 from evalkit.plugin import Counter, Features, Index, Matrix, Tokens, param, presence
 
-_LONGEST = 16
+_MAX_NGRAM = 16
 _ROWS_AT_ONCE = 10_000
 
 
@@ -22,7 +22,7 @@ class _Ngrams(Counter):
     threads = True
 
     ngrams: int | tuple[int, ...] = param(1, "2 means lengths 1 to 2; [2, 3] means 2 to 3.")
-    min_count: int = param(1, "Drop features that count less in the training rows.", at_least=1)
+    min_count: int = param(1, "Drop features with a lower count in the training rows.", at_least=1)
     binary: bool = param(False, "Count a feature at most once in a row.")
 
     @property
@@ -30,9 +30,9 @@ class _Ngrams(Counter):
         return (1, self.ngrams) if isinstance(self.ngrams, int) else self.ngrams
 
     def prepare(self) -> None:
-        if len(self.lengths) != 2 or not 1 <= self.lengths[0] <= self.lengths[1] <= _LONGEST:
+        if len(self.lengths) != 2 or not 1 <= self.lengths[0] <= self.lengths[1] <= _MAX_NGRAM:
             raise ValueError(
-                f"ngrams must be a length from 1 to {_LONGEST}, or [shortest, longest], "
+                f"ngrams must be a length from 1 to {_MAX_NGRAM}, or [shortest, longest], "
                 f"not {self.ngrams}."
             )
 
@@ -49,38 +49,39 @@ class _Ngrams(Counter):
 
 @dataclass(frozen=True)
 class Words(_Ngrams):
-    """Count words, and runs of words."""
+    """Count words and word n-grams."""
 
 
 @dataclass(frozen=True)
 class Chars(_Ngrams):
-    """Count runs of characters within words. Edges are marked: <un is a prefix, ing> a suffix."""
+    """Count character n-grams within words. Edges are marked: <un is a prefix, ing> a suffix."""
 
     ngrams: int | tuple[int, ...] = param(4, "4 means lengths 1 to 4; [2, 5] means 2 to 5.")
 
     def count(self, tokens: Tokens) -> Features:
-        pieces = ngrams(_characters(tokens.vocabulary), self.lengths[0], self.lengths[1], joint="")
-        spell = pieces.names
+        characters = _split_characters(tokens.vocabulary)
+        per_word = ngrams(characters, self.lengths[0], self.lengths[1], separator="")
+        raw_names = per_word.names
 
         def names(columns: Index) -> list[str]:
-            return [re.sub(" $", ">", re.sub("^ ", "<", name)) for name in spell(columns)]
+            return [re.sub(" $", ">", re.sub("^ ", "<", name)) for name in raw_names(columns)]
 
         counts = tokens.counts
 
-        def of_rows(start: int) -> Matrix:
-            """Converting to columns and back sorts each row faster than a sort does."""
-            return (counts[start : start + _ROWS_AT_ONCE] @ pieces.values).tocsc().tocsr()
+        def count_block(start: int) -> Matrix:
+            # A round trip through CSC sorts the indices faster than `sort_indices` does.
+            return (counts[start : start + _ROWS_AT_ONCE] @ per_word.values).tocsc().tocsr()
 
-        blocks = tokens.map(of_rows, range(0, len(tokens), _ROWS_AT_ONCE))
+        blocks = tokens.map(count_block, range(0, len(tokens), _ROWS_AT_ONCE))
         return Features(sparse.vstack(list(blocks), "csr"), names)
 
 
-def _characters(words: pl.Series) -> Tokens:
-    """Each word as a row of characters, with a space at either end."""
+def _split_characters(words: pl.Series) -> Tokens:
+    """Turn each word into a row of characters, padded with a space at both ends."""
     padded = " " + words + " "
-    points = np.frombuffer(padded.str.join("").item().encode("utf-32-le"), np.int32)
-    occurs = np.bincount(points) > 0
+    code_points = np.frombuffer(padded.str.join("").item().encode("utf-32-le"), np.int32)
+    occurs = np.bincount(code_points) > 0
     rank = np.cumsum(occurs, dtype=np.int32) - 1
     offsets = np.concatenate([[0], np.cumsum(padded.str.len_chars().to_numpy(), dtype=np.int64)])
     alphabet = pl.Series([chr(point) for point in np.flatnonzero(occurs)], dtype=pl.String)
-    return Tokens(rank[points], offsets, alphabet)
+    return Tokens(rank[code_points], offsets, alphabet)

@@ -1,4 +1,4 @@
-"""Feature selection, from the training rows alone."""
+"""Univariate feature selection by chi-square or ANOVA."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,29 +6,18 @@ from typing import Literal
 import numpy as np
 
 from evalkit.builtin.moments import moments
-from evalkit.plugin import (
-    ClassSums,
-    Codes,
-    Features,
-    Floats,
-    Matrix,
-    Task,
-    Transform,
-    Transformer,
-    is_sparse,
-    mapped,
-    param,
-)
+from evalkit.core.arrays import Codes, Floats, Matrix, is_sparse
+from evalkit.plugin import ClassSums, Features, Task, Transform, Transformer, mapped, param
 
 
 @dataclass(frozen=True)
 class Select(Transformer):
-    """Keep the features most associated with the label. Among equals, the later ones are kept."""
+    """Keep the features most associated with the label. Ties go to the later feature."""
 
     threads = True
 
-    percent: float | None = param(None, "The share to keep; 10 without k.", above=0, at_most=100)
-    k: int | None = param(None, "The number to keep.", at_least=1)
+    percent: float | None = param(None, "The percentage kept; 10 without k.", above=0, at_most=100)
+    k: int | None = param(None, "The number of features to keep.", at_least=1)
     by: Literal["chi2", "anova"] = param("chi2", "chi2 suits counts; anova takes any numbers.")
 
     @property
@@ -48,20 +37,21 @@ class Select(Transformer):
         return lambda rows: rows.columns(columns)
 
 
-def _between(sums: ClassSums) -> Floats:
+def _between_class_squares(sums: ClassSums) -> Floats:
     """The sum of squares between classes, Σ n_c (mean_c − mean)², for each feature."""
     squares = mapped(sums.values, lambda values: np.square(values, dtype=float)) @ (1 / sums.rows)
     return np.asarray(squares - np.square(sums.by_feature, dtype=float) / sums.rows.sum())
 
 
-def _chi2(x: Matrix, y: Codes, classes: int) -> Floats:
+def _chi2(x: Matrix, y: Codes, n_classes: int) -> Floats:
     """Σ (observed − expected)² / expected, which is the sum of squares over the feature's mean."""
-    sums = ClassSums.of(x, y, classes)
-    return np.asarray(_between(sums) / (sums.by_feature / len(y)))
+    sums = ClassSums.of(x, y, n_classes)
+    return np.asarray(_between_class_squares(sums) / (sums.by_feature / len(y)))
 
 
-def _explained_variance(x: Matrix, y: Codes, classes: int) -> Floats:
-    """It orders features as the F statistic does, and stays finite for a perfect one."""
+def _explained_variance(x: Matrix, y: Codes, n_classes: int) -> Floats:
+    """A score that ranks features as the F statistic does, but is finite for a perfect one."""
     mean, variance = moments(x)
     centred = x if is_sparse(x) else x - mean
-    return np.where(variance > 0, _between(ClassSums.of(centred, y, classes)) / variance, np.nan)
+    squares = _between_class_squares(ClassSums.of(centred, y, n_classes))
+    return np.where(variance > 0, squares / variance, np.nan)

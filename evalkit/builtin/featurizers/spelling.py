@@ -1,4 +1,4 @@
-"""Features of how a text is spelled."""
+"""Orthographic features: the letters, capitals, digits and punctuation in a text."""
 
 from dataclasses import dataclass
 from string import ascii_uppercase
@@ -12,8 +12,8 @@ from evalkit.plugin import Counter, Features, Inputs, Traits, listed
 
 
 @dataclass(frozen=True)
-class _Measures(Counter):
-    """A fixed set of counts, each kept whether or not a training row has it."""
+class _FixedCounter(Counter):
+    """A counter with fixed columns, which are kept even if they are 0 in every training row."""
 
     threads = True
 
@@ -24,23 +24,23 @@ class _Measures(Counter):
         return Traits()
 
 
-def _measure(text: pl.Series, measures: dict[str, pl.Expr]) -> Features:
-    frame = text.to_frame("text").select(**measures).cast(pl.Int32)
+def _count_all(text: pl.Series, expressions: dict[str, pl.Expr]) -> Features:
+    frame = text.to_frame("text").select(**expressions).cast(pl.Int32)
     return Features(frame.to_numpy(order="c"), listed(frame.columns))
 
 
 @dataclass(frozen=True)
-class Letters(_Measures):
-    """Whether each letter from A to Z occurs, in either case: always 26 features."""
+class Letters(_FixedCounter):
+    """Mark which letters from A to Z occur, ignoring case. There are always 26 features."""
 
     def extract(self, source: pl.Series) -> Features:
         text = pl.col("text").str
-        return _measure(source, {a: text.contains(f"[{a}{a.lower()}]") for a in ascii_uppercase})
+        return _count_all(source, {c: text.contains(f"[{c}{c.lower()}]") for c in ascii_uppercase})
 
 
 @dataclass(frozen=True)
-class Shape(_Measures):
-    """The numbers of characters, words, vowels, capitals, digits and punctuation marks."""
+class Shape(_FixedCounter):
+    """Count characters, words, vowels, capitals, digits and punctuation marks."""
 
     def extract(self, source: pl.Series) -> Features:
         text = pl.col("text").str
@@ -54,4 +54,4 @@ class Shape(_Measures):
             "#exclamations": text.count_matches("[!！]"),
             "#questions": text.count_matches("[?？]"),
         }
-        return _measure(source, counts)
+        return _count_all(source, counts)

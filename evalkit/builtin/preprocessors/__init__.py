@@ -1,18 +1,11 @@
-from evalkit.builtin.preprocessors.text import Lowercase, StripAccents, Tweet
+"""The built-in text preprocessors."""
+
+from evalkit.builtin.preprocessors.stopwords_stemming import Normalize, Stem, Stopwords
+from evalkit.builtin.preprocessors.text_cleaning import Lowercase, StripAccents, Tweet
 from evalkit.builtin.preprocessors.tokenizers import Tokenize, Whitespace
-from evalkit.builtin.preprocessors.words import Normalize, Stem, Stopwords
 from evalkit.plugin import hookimpl
 
-__all__ = [
-    "Lowercase",
-    "Normalize",
-    "Stem",
-    "Stopwords",
-    "StripAccents",
-    "Tokenize",
-    "Tweet",
-    "Whitespace",
-]
+__all__ = ["Stopwords", "Tokenize"]
 
 
 @hookimpl

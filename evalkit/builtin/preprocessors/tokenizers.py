@@ -1,22 +1,20 @@
-"""Steps that split text into tokens."""
+"""Tokenizers, which split text into tokens."""
 
 from dataclasses import dataclass
 
 import polars as pl
 
-from evalkit.builtin.preprocessors.text import beyond_ascii, on_rows
+from evalkit.builtin.preprocessors.text_cleaning import map_non_ascii
 from evalkit.plugin import Tokenizer, param
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _EMOJI = r"\p{Extended_Pictographic}\p{Emoji_Modifier}?"
-_WORDS = "|".join(
-    [
-        rf"[{_UNSPACED}]",
-        # Some Indic scripts and Persian write joiners inside words.
-        rf"[\p{{L}}\p{{N}}_--{_UNSPACED}][\p{{L}}\p{{N}}\p{{M}}_\u200c\u200d--{_UNSPACED}]*",
-        rf"{_EMOJI}(?:\ufe0f?\u200d{_EMOJI})*",
-        r"\p{Regional_Indicator}{2}",
-    ]
+_TOKEN_PATTERNS = (
+    rf"[{_UNSPACED}]",
+    # Some Indic scripts and Persian write joiners inside words.
+    rf"[\p{{L}}\p{{N}}_--{_UNSPACED}][\p{{L}}\p{{N}}\p{{M}}_\u200c\u200d--{_UNSPACED}]*",
+    rf"{_EMOJI}(?:\ufe0f?\u200d{_EMOJI})*",
+    r"\p{Regional_Indicator}{2}",
 )
 
 
@@ -29,7 +27,7 @@ class Tokenize(Tokenizer):
 
     threads = True
 
-    pattern: str | None = param(None, "What a token matches instead, in Polars' regex syntax.")
+    pattern: str | None = param(None, "A custom token pattern, in Polars' regex syntax.")
     lowercase: bool = param(True, "Lower-case the text first.")
 
     def prepare(self) -> None:
@@ -38,13 +36,13 @@ class Tokenize(Tokenizer):
         except pl.exceptions.ComputeError as error:
             raise ValueError(str(error).partition("\n\n")[0]) from error
         if empty:
-            raise ValueError(f"the pattern {self.pattern!r} matches empty text; use + for *.")
+            raise ValueError(f"the pattern {self.pattern!r} matches empty text; use +, not *.")
 
     def split(self, text: pl.Series) -> pl.Series:
         if self.lowercase:
             text = text.str.to_lowercase()
-        text = on_rows(text, beyond_ascii(text), lambda rows: rows.str.normalize("NFC"))
-        return text.str.extract_all(self.pattern or _WORDS)
+        text = map_non_ascii(text, lambda rows: rows.str.normalize("NFC"))
+        return text.str.extract_all(self.pattern or "|".join(_TOKEN_PATTERNS))
 
 
 @dataclass(frozen=True)

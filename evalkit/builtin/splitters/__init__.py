@@ -1,24 +1,12 @@
-from evalkit.builtin.splitters.ordered import (
-    Contiguous,
-    LeaveOneOut,
-    Predefined,
-    Progressive,
-    RoundRobin,
-)
-from evalkit.builtin.splitters.shuffled import Holdout, Stratified
+"""The built-in splitters, for cross-validation and holdout evaluation."""
+
+from evalkit.builtin.splitters import ordered
+from evalkit.builtin.splitters.stratified import Holdout, Stratified
 from evalkit.plugin import hookimpl
 
-__all__ = [
-    "Contiguous",
-    "Holdout",
-    "LeaveOneOut",
-    "Predefined",
-    "Progressive",
-    "RoundRobin",
-    "Stratified",
-]
+__all__ = ["Holdout", "Stratified"]
 
 
 @hookimpl
 def evalkit_splitters() -> list[type]:
-    return [Stratified, Holdout, RoundRobin, Contiguous, LeaveOneOut, Predefined, Progressive]
+    return [Stratified, Holdout, *ordered.SPLITTERS]

@@ -1,4 +1,4 @@
-"""Splitters that go by the rows' positions, or by a column."""
+"""Splitters that assign folds by row position, by group or from a column."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,16 +10,18 @@ from evalkit.core.errors import listing
 from evalkit.plugin import Index, Population, Split, Splitter, param
 
 
+def too_few(noun: str, needed: int, found: int) -> ValueError:
+    return ValueError(f"it needs {needed} {noun} or more, and there are {found}. Lower --folds.")
+
+
 def require_rows(rows: Population, needed: int) -> None:
     if len(rows) < needed:
-        raise ValueError(
-            f"it needs {needed} rows or more, and there are {len(rows)}. Lower --folds."
-        )
+        raise too_few("rows", needed, len(rows))
 
 
-def _blocks(rows: Population, count: int) -> Index:
-    require_rows(rows, count)
-    return np.repeat(np.arange(count), np.diff(np.arange(count + 1) * len(rows) // count))
+def _assign_blocks(rows: Population, n_blocks: int) -> Index:
+    require_rows(rows, n_blocks)
+    return np.repeat(np.arange(n_blocks), np.diff(np.arange(n_blocks + 1) * len(rows) // n_blocks))
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class _Positional(Splitter):
 
 @dataclass(frozen=True)
 class RoundRobin(_Positional):
-    """Deal the rows in turn: row i is in fold i mod k."""
+    """k-fold cross-validation that puts row i in fold i mod k."""
 
     name = "round-robin"
     partitions = True
@@ -43,25 +45,25 @@ class RoundRobin(_Positional):
 
 @dataclass(frozen=True)
 class Contiguous(_Positional):
-    """Cut the file into k blocks: fold f is rows ⌊fn/k⌋ up to ⌊(f+1)n/k⌋."""
+    """k-fold cross-validation on consecutive blocks: fold f is rows ⌊fn/k⌋ up to ⌊(f+1)n/k⌋."""
 
     partitions = True
 
     def split(self, rows: Population, seed: int) -> Iterable[Split]:
-        return Split.each(_blocks(rows, self.folds))
+        return Split.each(_assign_blocks(rows, self.folds))
 
 
 @dataclass(frozen=True)
 class Progressive(_Positional):
-    """In file order, test each block and then learn from it.
+    """Progressive validation: test each block of rows on a model trained on the earlier blocks.
 
-    There is one more block than there are folds: the first, which is only learned from.
+    There is one more block than there are folds, because the first is used only for training.
     """
 
-    shuffle: bool = param(False, "Take the rows in a random order, as for a file sorted by class.")
+    shuffle: bool = param(False, "Shuffle the rows first, as for a file sorted by class.")
 
     def split(self, rows: Population, seed: int) -> Iterable[Split]:
-        blocks = _blocks(rows, self.folds + 1)
+        blocks = _assign_blocks(rows, self.folds + 1)
         if self.shuffle:
             blocks = np.random.default_rng(seed).permutation(blocks)
         for block in range(1, self.folds + 1):
@@ -70,7 +72,7 @@ class Progressive(_Positional):
 
 @dataclass(frozen=True)
 class LeaveOneOut(Splitter):
-    """Test each row on a model of all the others; with --group, each group."""
+    """Leave-one-out cross-validation; with --group, leave one group out."""
 
     name = "leave-one-out"
     partitions = True
@@ -81,26 +83,29 @@ class LeaveOneOut(Splitter):
 
 @dataclass(frozen=True)
 class Predefined(Splitter):
-    """Take each row's fold from a column. Rows marked train, -1 or nothing are never tested.
+    """Read each row's fold from a column. Rows marked train, -1 or nothing are never tested.
 
-    Where some rows are marked test, only those are tested, and all the others train.
+    If some rows are marked test, only those are tested, and all the others are used for training.
     """
 
-    column: str = param("fold", "The column, which is then not a feature.")
+    column: str = param("fold", "The column of fold names. It is not used as a feature.")
 
     @property
     def reads(self) -> tuple[str, ...]:
         return (self.column,)
 
     def split(self, rows: Population, seed: int) -> Iterable[Split]:
-        marks = rows.columns[self.column].fill_null("").str.strip_chars().str.to_lowercase()
-        names = marks.unique().sort()
+        folds = rows.columns[self.column].fill_null("").str.strip_chars().str.to_lowercase()
+        names = folds.unique().sort()
         numbers = names.cast(pl.Float64, strict=False)
-        tested = names.filter(~names.is_in(["", "train", "training"]) & numbers.ne_missing(-1))
-        tested = pl.Series(["test"]) if "test" in tested else tested
-        if tested.is_empty() or len(names) == 1:
+        test_folds = names.filter(~names.is_in(["", "train", "training"]) & numbers.ne_missing(-1))
+        test_folds = pl.Series(["test"]) if "test" in test_folds else test_folds
+        if test_folds.is_empty() or len(names) == 1:
             raise ValueError(f"{self.column!r} holds only {listing(names)}, which makes no split.")
-        order = tested.cast(pl.Float64, strict=False).to_numpy().argsort(kind="stable")
-        for name in tested.gather(order):
-            chosen = (marks == name).to_numpy()
-            yield Split(np.flatnonzero(~chosen), np.flatnonzero(chosen))
+        order = test_folds.cast(pl.Float64, strict=False).to_numpy().argsort(kind="stable")
+        for name in test_folds.gather(order):
+            is_test = (folds == name).to_numpy()
+            yield Split(np.flatnonzero(~is_test), np.flatnonzero(is_test))
+
+
+SPLITTERS = (RoundRobin, Contiguous, LeaveOneOut, Predefined, Progressive)

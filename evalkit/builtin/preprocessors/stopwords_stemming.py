@@ -1,4 +1,4 @@
-"""Steps that change or drop single tokens."""
+"""Preprocessors for single tokens: normalization, stop word removal and stemming."""
 
 import unicodedata
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from typing import Literal
 from evalkit.core.errors import suggestion
 from evalkit.plugin import TokenStep, param
 
-_CLASSIC = """
+_STOP_WORDS = """
 a about above after again against all am an and any are as at be because been before being below
 between both but by can did do does doing don down during each few for from further had has have
 having he her here hers herself him himself his how i if in into is it its itself just me more most
@@ -19,38 +19,38 @@ should so some such t than that the their theirs them themselves then there thes
 through to too under until up very was we were what when where which while who whom why will with
 you your yours yourself yourselves
 """
-ENGLISH = frozenset(_CLASSIC.split())
-_NEGATIONS = frozenset({"no", "nor", "not", "never", "cannot", "don", "t"})  # don't is don, t
+ENGLISH = frozenset(_STOP_WORDS.split())
+_NEGATIONS = frozenset({"no", "nor", "not", "never", "cannot", "don", "t"})  # don't splits in two.
 
 
 @dataclass(frozen=True)
 class Normalize(TokenStep):
-    """Lower-case; delete symbols; delete digits, except in numbers; drop English stop words."""
+    """Lower-case tokens, and remove symbols, digits inside words and English stop words."""
 
     keep: Literal["digits", "stops", "symbols"] | None = param(None, "The one step to skip.")
 
     def replace(self, token: str) -> str | None:
         token = token.lower()
         if self.keep != "symbols" and not token.isalnum():
-            token = _letters_and_digits(token)
+            token = _strip_symbols(token)
         if self.keep != "digits" and not (token.isdigit() or token.isalpha()):
-            token = "".join(each for each in token if not each.isdigit())
+            token = "".join(char for char in token if not char.isdigit())
         return None if self.keep != "stops" and token in ENGLISH else token
 
 
-def _letters_and_digits(token: str) -> str:
-    """A letter's combining marks count as part of it."""
-    kept, inside = [], False
+def _strip_symbols(token: str) -> str:
+    """Keep only letters, their combining marks, and digits."""
+    kept, in_word = [], False
     for character in token:
-        inside = character.isalnum() or (inside and unicodedata.category(character)[0] == "M")
-        if inside:
+        in_word = character.isalnum() or (in_word and unicodedata.category(character)[0] == "M")
+        if in_word:
             kept.append(character)
     return "".join(kept)
 
 
 @dataclass(frozen=True)
 class Stopwords(TokenStep):
-    """Drop stop words, in any case: the classic 127 English ones, or those in a file."""
+    """Remove stop words, ignoring case: the classic 127 English ones, or those in a file."""
 
     file: str | None = param(None, "A UTF-8 file of words, separated by white space or commas.")
     keep_negations: bool = param(True, "Keep not, no, nor, never and n't.")
@@ -75,7 +75,7 @@ class Stopwords(TokenStep):
 
 @dataclass(frozen=True)
 class Stem(TokenStep):
-    """Cut each word to its stem, by the Snowball algorithm for its language."""
+    """Reduce each word to its stem, with the Snowball stemmer for its language."""
 
     language: str = param("english", "Such as english, french, german, hindi or porter.")
 
@@ -83,8 +83,8 @@ class Stem(TokenStep):
         import Stemmer
 
         if self.language not in Stemmer.algorithms():
-            near = suggestion(self.language, Stemmer.algorithms())
-            raise ValueError(f"there is no stemmer for {self.language!r}. {near}")
+            hint = suggestion(self.language, Stemmer.algorithms())
+            raise ValueError(f"there is no stemmer for {self.language!r}. {hint}")
 
     @cached_property
     def _stem(self) -> Callable[[str], str]:

@@ -1,4 +1,4 @@
-"""Steps that reweight a matrix."""
+"""TF-IDF weighting and standardization."""
 
 from dataclasses import dataclass
 
@@ -6,22 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from evalkit.builtin.moments import moments
-from evalkit.plugin import (
-    Codes,
-    Features,
-    Task,
-    Traits,
-    Transform,
-    Transformer,
-    is_sparse,
-    mapped,
-    param,
-)
+from evalkit.core.arrays import Codes, is_sparse
+from evalkit.plugin import Features, Task, Traits, Transform, Transformer, mapped, param
 
 
 @dataclass(frozen=True)
 class Tfidf(Transformer):
-    """Weight counts by their rarity, then give each row length 1.
+    """Weight counts by inverse document frequency, then scale each row to unit L2 norm.
 
     The weight is scikit-learn's: ln((1 + rows) / (1 + rows with the feature)) + 1.
     """
@@ -33,23 +24,21 @@ class Tfidf(Transformer):
 
     def fit(self, features: Features, y: Codes, task: Task) -> Transform:
         x = sparse.csr_array(features.values)
-        rows_with = mapped(x, lambda values: (values != 0).astype(np.int32)).T @ np.ones(
-            len(y), np.int32
-        )
-        idf = np.log((1 + len(y)) / (1 + rows_with)) + 1
+        occurs = mapped(x, lambda values: (values != 0).astype(np.int32))
+        document_frequency = occurs.T @ np.ones(len(y), np.int32)
+        idf = np.log((1 + len(y)) / (1 + document_frequency)) + 1
 
         def transform(rows: Features) -> Features:
             x = sparse.csr_array(rows.values)
             weights = idf.take(x.indices)
             if self.sublinear:
-                weights *= (
-                    np.log(x.data, out=np.full(x.nnz, -1.0), where=x.data > 0, dtype=float) + 1
-                )
+                logs = np.log(x.data, out=np.full(x.nnz, -1.0), where=x.data > 0, dtype=float)
+                weights *= logs + 1
             else:
                 weights *= x.data
             weighted = mapped(x, lambda _: weights)
-            lengths = np.sqrt(mapped(weighted, np.square).sum(axis=1))
-            weighted.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(x.indptr))
+            norms = np.sqrt(mapped(weighted, np.square).sum(axis=1))
+            weighted.data /= np.repeat(np.where(norms > 0, norms, 1), np.diff(x.indptr))
             return rows.with_values(weighted)
 
         return transform
@@ -60,22 +49,22 @@ class Tfidf(Transformer):
 
 @dataclass(frozen=True)
 class Scale(Transformer):
-    """Give each feature variance 1 and, unless the matrix is sparse, mean 0."""
+    """Standardize each feature to variance 1 and, unless the matrix is sparse, mean 0."""
 
     threads = True
 
     def fit(self, features: Features, y: Codes, task: Task) -> Transform:
         mean, variance = moments(features.values)
-        # A constant column's variance is rounding error, which must not be blown up.
+        # A constant column's variance is rounding error, which must not be amplified.
         constant = variance <= (len(y) * np.finfo(float).eps * mean) ** 2
-        spread = np.sqrt(np.where(constant, 1, variance))
+        std = np.sqrt(np.where(constant, 1, variance))
 
         def transform(rows: Features) -> Features:
             x = rows.values
             if is_sparse(x):
-                return rows.with_values(mapped(x, lambda values: values / spread[x.indices]))
+                return rows.with_values(mapped(x, lambda values: values / std[x.indices]))
             centred = x - mean
-            centred /= spread
+            centred /= std
             return rows.with_values(centred)
 
         return transform

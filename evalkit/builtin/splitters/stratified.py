@@ -1,0 +1,73 @@
+"""Stratified k-fold and holdout splits, which keep groups and duplicates together."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from evalkit.builtin.splitters.ordered import require_rows, too_few
+from evalkit.builtin.splitters.stratified_groups import Clusters
+from evalkit.plugin import Population, Split, Splitter, param
+
+_REPEATS_HELP = "The number of repeats, each with a new shuffle."
+
+
+@dataclass(frozen=True)
+class _Shuffled(Splitter):
+    keep_copies: bool = field(
+        default=True, kw_only=True, metadata={"help": "Keep duplicates on the same side."}
+    )
+
+    def _find_clusters(self, rows: Population, needed: int) -> Clusters:
+        require_rows(rows, needed)
+        clusters = Clusters.of(rows.labels, rows.units if self.keep_copies else rows.groups)
+        if len(clusters) >= needed:
+            return clusters
+        if rows.groups is not None and (n_groups := int(rows.groups.max()) + 1) < needed:
+            raise too_few("groups", needed, n_groups)
+        raise ValueError(
+            f"duplicate rows stay together, which leaves {len(clusters)} distinct "
+            f"{'rows' if rows.groups is None else 'groups'} where it needs {needed}. Lower "
+            f'--folds, or separate duplicates with --split "{self.name}(keep_copies=false)".'
+        )
+
+
+@dataclass(frozen=True)
+class Stratified(_Shuffled):
+    """Stratified k-fold cross-validation, with shuffling."""
+
+    partitions = True
+
+    folds: int = param(10, "The number of folds.", at_least=2)
+    repeats: int = param(1, _REPEATS_HELP, at_least=1)
+
+    def split(self, rows: Population, seed: int) -> Iterable[Split]:
+        clusters = self._find_clusters(rows, self.folds)
+        # The class counts per fold that sorting by class and assigning rows in turn would give.
+        ends = np.concatenate([[0], np.cumsum(np.bincount(rows.labels))])
+        quotas = np.diff((ends[:, None] + np.arange(self.folds)[::-1]) // self.folds, axis=0)
+        rng = np.random.default_rng(seed)
+        for repeat in range(self.repeats):
+            yield from Split.each(clusters.assign_folds(quotas, rng)[clusters.of_row], repeat)
+
+
+@dataclass(frozen=True)
+class Holdout(_Shuffled):
+    """One stratified train/test split. Every class with two or more rows is on both sides."""
+
+    test_size: float = param(0.2, "The fraction of rows in the test set.", above=0, below=1)
+    repeats: int = param(1, _REPEATS_HELP, at_least=1)
+
+    def split(self, rows: Population, seed: int) -> Iterable[Split]:
+        clusters = self._find_clusters(rows, 2)
+        rng = np.random.default_rng(seed)
+        sizes = np.bincount(rows.labels)
+        for repeat in range(self.repeats):
+            # Rounding the running total, over shuffled classes, keeps the sum and each share right.
+            order = rng.permutation(len(sizes))
+            n_test = np.empty_like(sizes)
+            n_test[order] = np.diff(np.round(np.cumsum(sizes[order]) * self.test_size), prepend=0)
+            n_test = np.minimum(np.maximum(n_test, 1), np.maximum(sizes - 1, 0))
+            sides = clusters.assign_folds(np.column_stack([sizes - n_test, n_test]), rng)
+            is_test = clusters.cover_both_sides(sides)[clusters.of_row] == 1
+            yield Split(np.flatnonzero(~is_test), np.flatnonzero(is_test), repeat)
