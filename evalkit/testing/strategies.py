@@ -1,4 +1,4 @@
-"""Hypothesis strategies for the data that components meet, for your own properties too."""
+"""Hypothesis strategies that generate inputs for components. Your own tests may use them too."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,18 +12,16 @@ from evalkit.plugin import Codes, Matrix, Population, Task, listed
 
 _SAMPLE = "the not Rain rain running sun, 42 3.5 café naïve 好吃 हिन्दी 😀 @ann a WOW!!! isn't."
 WORDS = _SAMPLE.split()
-_seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
+_generators = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 
 
 def texts(rows: int = 12) -> st.SearchStrategy[pl.Series]:
-    """Short texts in several scripts. None is empty."""
+    """Generate short, non-empty texts in several scripts."""
 
-    def made(random: np.random.Generator) -> pl.Series:
-        return pl.Series(
-            [" ".join(random.choice(WORDS, random.integers(1, 9))) for _ in range(rows)]
-        )
+    def make_texts(rng: np.random.Generator) -> pl.Series:
+        return pl.Series([" ".join(rng.choice(WORDS, rng.integers(1, 9))) for _ in range(rows)])
 
-    return _seeds.map(made)
+    return _generators.map(make_texts)
 
 
 @dataclass(frozen=True)
@@ -35,21 +33,19 @@ class TrainingSet:
 
 @st.composite
 def training_sets(draw: st.DrawFn, *, sparse: bool = True, negative: bool = True) -> TrainingSet:
-    """Classes that are easy to tell apart: counts, sparse or dense, or measurements."""
-    random, classes = draw(_seeds), draw(st.integers(2, 4))
-    y = random.permutation(np.arange(12 * classes, dtype=np.int32) % classes)
-    x: Matrix = random.poisson(0.3, (len(y), classes + 3)).astype(np.int32)
+    """Generate well-separated classes, with sparse counts, dense counts or continuous features."""
+    rng, classes = draw(_generators), draw(st.integers(2, 4))
+    y = rng.permutation(np.arange(12 * classes, dtype=np.int32) % classes)
+    x: Matrix = rng.poisson(0.3, (len(y), classes + 3)).astype(np.int32)
     x[np.arange(len(y)), y] += 6
     x[:, :classes] *= np.arange(classes) == y[:, None]
     if negative and draw(st.booleans()):
-        x = x + random.uniform(-0.5, 0, x.shape)
+        x = x + rng.uniform(-0.5, 0, x.shape)
     elif sparse and draw(st.booleans()):
         x = csr_array(x)
     names = [f"w{column}" for column in range(x.shape[1])]
-    labels = tuple("abcd"[:classes])
-    task = Task(
-        labels, draw(st.integers(0, 9)), 0, listed(names), directives={"pos-features": "w0"}
-    )
+    labels, seed = tuple("abcd"[:classes]), draw(st.integers(0, 9))
+    task = Task(labels, seed, 0, listed(names), directives={"pos-features": "w0"})
     return TrainingSet(x, y, task)
 
 
@@ -57,12 +53,12 @@ def training_sets(draw: st.DrawFn, *, sparse: bool = True, negative: bool = True
 def populations(
     draw: st.DrawFn, *, groups: bool = False, columns: Sequence[str] = ()
 ) -> Population:
-    """From 30 to 90 rows in uneven classes. Each named column holds small numbers, as text."""
-    random, rows = draw(_seeds), draw(st.integers(30, 90))
+    """Generate 30 to 90 rows of imbalanced classes. Each column holds small numbers, as text."""
+    rng, rows = draw(_generators), draw(st.integers(30, 90))
 
-    def codes(values: Matrix) -> Codes:
+    def encode(values: Matrix) -> Codes:
         return np.unique(values, return_inverse=True)[1].astype(np.int32)
 
-    numbers = {name: random.permutation(np.arange(rows) % 15).astype(str) for name in columns}
-    members = codes(random.permutation(np.arange(rows) % 20)) if groups else None
-    return Population(codes(random.geometric(0.5, rows)), members, members, pl.DataFrame(numbers))
+    numbers = {name: rng.permutation(np.arange(rows) % 15).astype(str) for name in columns}
+    group_ids = encode(rng.permutation(np.arange(rows) % 20)) if groups else None
+    return Population(encode(rng.geometric(0.5, rows)), group_ids, group_ids, pl.DataFrame(numbers))

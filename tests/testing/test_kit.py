@@ -13,6 +13,7 @@ from evalkit.builtin.classifiers import Nb
 from evalkit.builtin.featurizers import Words
 from evalkit.plugin import (
     Classifier,
+    Component,
     Features,
     Featurizer,
     Metric,
@@ -174,6 +175,18 @@ def test_a_fault_fails_its_check(name, component):
     check = named(name, component)
     with pytest.raises((AssertionError, ValueError, IndexError, ZeroDivisionError)):
         check()
+
+
+def test_a_metric_may_be_a_plain_class_even_if_it_is_a_component():
+    class Errors(Metric, Component):
+        weight: int = 2
+
+        def score(self, truth, predictions, classes, positive):
+            return self.weight * (truth != predictions.labels).mean()
+
+    [check] = checks(Errors())
+    assert check.name == "the_order_of_rows_does_not_matter"
+    check()
 
 
 def test_every_check_has_a_fault():
