@@ -1,4 +1,4 @@
-"""A report as blocks of plain text, which each format escapes and lays out in its own way."""
+"""The building blocks of a report, in plain text, which each output format renders."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,18 +6,18 @@ from typing import Self, TypeAlias
 
 from evalkit.report.charts import Chart
 
-_LEAST_WORDS = 8
+_MIN_TEXT_WIDTH = 8
 
 
 @dataclass(frozen=True)
 class Extent:
-    """How much a report says."""
+    """Which optional parts a report includes."""
 
     details: bool = False
     page: bool = False
-    """Figures, and tables at full length, for a format that can scroll."""
+    """Whether to include figures and full-length tables, for a format that can scroll."""
     paper: bool = False
-    """The methods paragraph."""
+    """Whether to include the methods paragraph."""
 
 
 @dataclass(frozen=True)
@@ -48,44 +48,45 @@ class TableBlock:
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
     labels: int = 1
-    """This many columns, from the left, hold words. The others hold numbers."""
+    """The number of text columns, which come first. The other columns hold numbers."""
     note: str | None = None
     plain: bool = False
-    """Whether it needs no title where space is short."""
+    """Whether the title may be left out where space is short."""
     searchable: bool = False
 
     @property
     def alignment(self) -> list[str]:
-        return ["left" if at < self.labels else "right" for at in range(len(self.headers))]
+        return ["left" if i < self.labels else "right" for i in range(len(self.headers))]
 
-    def fitted(self, widths: Sequence[int], room: int) -> Iterator[tuple[Self, list[int]]]:
-        """Tables that each fit the room, and their columns' widths, with two spaces between.
+    def split_to_fit(self, widths: Sequence[int], limit: int) -> Iterator[tuple[Self, list[int]]]:
+        """Yield tables no wider than `limit`, with their column widths, allowing gaps of two.
 
-        Words wrap and numbers never do; columns of numbers that are too many go to a next table.
+        Text columns wrap and numeric columns never do; those that do not fit move to another table.
         """
-        words = list(range(self.labels))
-        reserved = sum(min(widths[at], 2 * _LEAST_WORDS) + 2 for at in words)
-        parts, used = [[*words]], reserved
-        for at in range(self.labels, len(widths)):
-            if used + widths[at] > room and len(parts[-1]) > self.labels:
-                parts, used = [*parts, [*words]], reserved
-            parts[-1].append(at)
-            used += widths[at] + 2
+        text_columns = list(range(self.labels))
+        reserved = sum(min(widths[i], 2 * _MIN_TEXT_WIDTH) + 2 for i in text_columns)
+        parts, used = [[*text_columns]], reserved
+        for i in range(self.labels, len(widths)):
+            if used + widths[i] > limit and len(parts[-1]) > self.labels:
+                parts, used = [*parts, [*text_columns]], reserved
+            parts[-1].append(i)
+            used += widths[i] + 2
         for columns in parts:
-            own = [widths[at] for at in columns]
-            for _ in range(sum(own) + 2 * (len(own) - 1) - room if words else 0):
-                widest = max(words, key=own.__getitem__)
-                own[widest] -= own[widest] > _LEAST_WORDS
-            headers, *rows = ([row[at] for at in columns] for row in (self.headers, *self.rows))
+            part_widths = [widths[i] for i in columns]
+            excess = sum(part_widths) + 2 * (len(columns) - 1) - limit
+            for _ in range(excess if text_columns else 0):
+                widest = max(text_columns, key=part_widths.__getitem__)
+                part_widths[widest] -= part_widths[widest] > _MIN_TEXT_WIDTH
+            headers, *rows = ([row[i] for i in columns] for row in (self.headers, *self.rows))
             note = self.note if columns is parts[-1] else None
             title = self.title if columns is parts[0] else ""
-            yield replace(self, title=title, headers=headers, rows=rows, note=note), own
+            yield replace(self, title=title, headers=headers, rows=rows, note=note), part_widths
 
 
 @dataclass(frozen=True)
 class Figure:
     name: str
-    """For its file. Never made from users' text."""
+    """The name of the figure's file. It is never built from the user's text."""
     caption: str
     chart: Chart
 

@@ -1,4 +1,4 @@
-"""What a figure shows, as plain values. Only `plots` knows how to draw them."""
+"""Descriptions of charts, as plain values. `formats.plots` draws them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,11 +21,11 @@ class Axis:
 @dataclass(frozen=True)
 class Line:
     name: str | None
-    """None keeps it out of the legend."""
+    """The label in the legend, or None for no entry."""
     x: ArrayLike
     y: ArrayLike
     colour: int
-    """A position in the palette."""
+    """An index into the palette."""
     style: Literal["solid", "dashed", "faint", "marked"] = "solid"
     band: tuple[ArrayLike, ArrayLike] | None = None
 
@@ -37,14 +37,14 @@ class LineChart:
     lines: Sequence[Line]
     diagonal: bool = False
     mark: float | None = None
-    """A place on the x axis."""
+    """The x coordinate of a vertical reference line."""
 
 
 @dataclass(frozen=True)
 class ForestPlot:
     x: Axis
     rows: Sequence[tuple[str, Estimate, bool]]
-    """A name, an interval, and whether it is decided."""
+    """For each row: a name, a confidence interval, and whether the result is significant."""
     zero: bool = True
 
 
@@ -53,9 +53,9 @@ class HeatMap:
     x: Axis
     y: Axis
     shades: Floats
-    """From 0 to 1."""
+    """The colour intensity of each cell, from 0 to 1."""
     key: str | None = None
-    """What the shades mean, where the cells do not say."""
+    """The label of the colour bar, for a heat map whose cells have no text."""
     names: Sequence[str] | None = None
     cells: Sequence[Sequence[str]] | None = None
 
@@ -64,7 +64,7 @@ class HeatMap:
 class CriticalDifference:
     names: Sequence[str]
     ranks: Sequence[float]
-    """Ascending."""
+    """The mean ranks, in ascending order."""
     critical: float
 
 

@@ -1,1 +1,1 @@
-"""The output formats. Each escapes and lays out the same blocks."""
+"""The output formats. Each one escapes and lays out the same report blocks."""

@@ -1,4 +1,4 @@
-"""Blocks as one page that needs no network, or as its body alone for a notebook."""
+"""Renders a report as a self-contained HTML page, or as an HTML fragment for a notebook."""
 
 import base64
 import hashlib
@@ -15,7 +15,7 @@ from evalkit.report.formats import plots
 
 
 def html(blocks: Iterable[Block], *, whole: bool = True) -> str:
-    listed = list(blocks)
+    blocks = list(blocks)
     template, style, script = (
         resources.files(__package__).joinpath("page", name).read_text("utf-8")
         for name in ("report.html", "report.css", "filter.js")
@@ -26,8 +26,8 @@ def html(blocks: Iterable[Block], *, whole: bool = True) -> str:
     environment.filters |= {"shown": printable, "svg": _svg}
     return environment.from_string(template).render(
         whole=whole,
-        runs=[(kind.__name__, list(run)) for kind, run in groupby(listed, type)],
-        headings=[each.text for each in listed if isinstance(each, Heading)],
+        runs=[(kind.__name__, list(run)) for kind, run in groupby(blocks, type)],
+        headings=[block.text for block in blocks if isinstance(block, Heading)],
         style=Markup(style),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -35,6 +35,6 @@ def html(blocks: Iterable[Block], *, whole: bool = True) -> str:
 
 
 def _svg(figure: Figure) -> Markup:
-    """Matplotlib escapes the text that it draws."""
-    drawn = plots.drawn(figure, "svg").decode()
-    return Markup(drawn[drawn.index("<svg") :])
+    """Draw a figure as inline SVG, which is safe because Matplotlib escapes the text in it."""
+    svg = plots.drawn(figure, "svg").decode()
+    return Markup(svg[svg.index("<svg") :])

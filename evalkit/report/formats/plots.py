@@ -13,7 +13,7 @@ from evalkit.report.blocks import Figure
 from evalkit.report.charts import Axis, CriticalDifference, ForestPlot, HeatMap, LineChart
 
 _PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-"""Okabe and Ito's, which stays distinct under the common kinds of colour blindness."""
+"""Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness."""
 _DASHES = ("-", "-.", ":")
 _GREY = "#6b747d"
 _WIDTH = 4.8
@@ -32,7 +32,8 @@ _STYLE = {
     "svg.hashsalt": "evalkit",
     "pdf.fonttype": 42,
 }
-_TIMELESS: dict[str, Any] = {
+# Without dates, the same chart always gives the same file.
+_METADATA: dict[str, Any] = {
     "svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]),
     "pdf": {"CreationDate": None},
 }
@@ -46,63 +47,60 @@ def drawn(block: Figure, format: str) -> bytes:
         axes = canvas.add_subplot()
         match block.chart:
             case LineChart() as chart:
-                height = _lines(axes, chart)
+                height = _draw_lines(axes, chart)
             case ForestPlot() as chart:
-                height = _forest(axes, chart)
+                height = _draw_forest_plot(axes, chart)
             case HeatMap() as chart:
-                height = _heat_map(axes, chart)
+                height = _draw_heat_map(axes, chart)
             case CriticalDifference() as chart:
-                height = _critical_difference(axes, chart)
+                height = _draw_critical_difference(axes, chart)
         canvas.set_figheight(height)
-        canvas.savefig(file := io.BytesIO(), format=format, metadata=_TIMELESS.get(format))
+        canvas.savefig(file := io.BytesIO(), format=format, metadata=_METADATA.get(format))
     return file.getvalue()
 
 
-def _short(words: str, most: int) -> str:
-    """Cut in the middle, since names often differ only at one end."""
-    words = printable(words)
-    return words if len(words) <= most else f"{words[: most // 2]}…{words[1 - most // 2 :]}"
+def _truncate(text: str, limit: int) -> str:
+    """Shorten text in the middle, because names often differ only at one end."""
+    text = printable(text)
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
 
 
-def _labelled(axis: Any, about: Axis) -> None:
-    axis.set_label_text(_short(about.label, 64))
+def _format_axis(axis: Any, spec: Axis) -> None:
+    axis.set_label_text(_truncate(spec.label, 64))
     axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
-    scale, mark = (100, about.mark) if about.percent else (1, "")
+    scale, mark = (100, spec.mark) if spec.percent else (1, "")
     axis.set_major_formatter(
         lambda value, _: f"{round(value * scale, 9):z,.9g}{mark}".replace("-", "−")
     )
 
 
-def _lines(axes: Axes, chart: LineChart) -> float:
+def _draw_lines(axes: Axes, chart: LineChart) -> float:
     handles, names = [], []
     if chart.diagonal:
         axes.plot([0, 1], [0, 1], ":", color=_GREY, linewidth=0.8)
     if chart.mark is not None:
         axes.axvline(chart.mark, linestyle=":", color=_GREY, linewidth=1)
     for line in chart.lines:
-        turn, place = divmod(line.colour, len(_PALETTE))
-        looks: dict[str, Any] = {"color": _PALETTE[place], "linestyle": _DASHES[turn % 3]}
+        cycle, index = divmod(line.colour, len(_PALETTE))
+        options: dict[str, Any] = {"color": _PALETTE[index], "linestyle": _DASHES[cycle % 3]}
         styles: dict[str, dict[str, Any]] = {
             "solid": {},
             "dashed": {"linestyle": "--"},
             "faint": {"color": _GREY, "linewidth": 0.6, "alpha": 0.4, "zorder": 1},
             "marked": {"marker": "os^Dv"[line.colour % 5], "markersize": 3.5},
         }
-        looks |= styles[line.style]
-        [handle] = axes.plot(line.x, line.y, **looks)
+        options |= styles[line.style]
+        [handle] = axes.plot(line.x, line.y, **options)
         if line.band:
-            axes.fill_between(line.x, *line.band, color=looks["color"], alpha=0.13, linewidth=0)
+            axes.fill_between(line.x, *line.band, color=options["color"], alpha=0.13, linewidth=0)
         if line.name is not None:
             handles.append(handle)
-            names.append(" " + _short(line.name, 60))  # A leading underscore would hide it.
-    for about, axis, limit in (
-        (chart.x, axes.xaxis, axes.set_xlim),
-        (chart.y, axes.yaxis, axes.set_ylim),
-    ):
-        _labelled(axis, about)
-        if about.limits:
-            spare = (about.limits[1] - about.limits[0]) / 60
-            limit(about.limits[0] - spare, about.limits[1] + spare)
+            names.append(" " + _truncate(line.name, 60))  # A leading underscore would hide it.
+    for spec, axis, limit in ((chart.x, axes.xaxis, "xlim"), (chart.y, axes.yaxis, "ylim")):
+        _format_axis(axis, spec)
+        if spec.limits:
+            padding = (spec.limits[1] - spec.limits[0]) / 60
+            axes.set(**{limit: (spec.limits[0] - padding, spec.limits[1] + padding)})
     axes.grid()
     columns = max(1, min(3, 64 // (8 + max(map(len, names), default=0))))
     if names:
@@ -110,46 +108,47 @@ def _lines(axes: Axes, chart: LineChart) -> float:
     return 3.1 + 0.19 * -(-len(names) // columns)
 
 
-def _forest(axes: Axes, chart: ForestPlot) -> float:
-    """Names go above their intervals, which leaves the whole width to both."""
-    for place, (name, size, decided) in enumerate(chart.rows):
-        colour = _PALETTE[0] if decided else _GREY
-        axes.plot([size.low, size.high], [-place, -place], color=colour, linewidth=2)
-        axes.plot(size.value, -place, "o", color=colour, markerfacecolor=colour if decided else "w")
-        label = axes.text(0, 0.24 - place, _short(name, 66), size=8.5)
+def _draw_forest_plot(axes: Axes, chart: ForestPlot) -> float:
+    """Draw each confidence interval under its name, so that both can use the full width."""
+    for index, (name, size, significant) in enumerate(chart.rows):
+        colour = _PALETTE[0] if significant else _GREY
+        axes.plot([size.low, size.high], [-index, -index], color=colour, linewidth=2)
+        fill = colour if significant else "w"
+        axes.plot(size.value, -index, "o", color=colour, markerfacecolor=fill)
+        label = axes.text(0, 0.24 - index, _truncate(name, 66), size=8.5)
         label.set(transform=axes.get_yaxis_transform(), in_layout=False)
         label.set_bbox({"facecolor": "w", "linewidth": 0, "pad": 0.5})
     if chart.zero:
         axes.axvline(0, color="k", linewidth=0.8, zorder=1)
-    _labelled(axes.xaxis, chart.x)
+    _format_axis(axes.xaxis, chart.x)
     axes.set(ylim=(0.55 - len(chart.rows), 0.7), yticks=[])
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
     return 0.65 + 0.36 * len(chart.rows)
 
 
-def _heat_map(axes: Axes, chart: HeatMap) -> float:
+def _draw_heat_map(axes: Axes, chart: HeatMap) -> float:
     # The square root keeps rare confusions visible beside a full diagonal.
     scale = colors.PowerNorm(0.5, 0, 1)
     image = axes.imshow(chart.shades, cmap="Blues", norm=scale, interpolation="none", aspect="auto")
-    axes.set(
-        xlabel=_short(chart.x.label, 50), ylabel=_short(chart.y.label, 40), xticks=[], yticks=[]
-    )
+    axes.set(xlabel=_truncate(chart.x.label, 50), ylabel=_truncate(chart.y.label, 40))
+    axes.set(xticks=[], yticks=[])
     axes.spines[:].set_visible(not chart.names)
     count = len(chart.shades)
     if chart.key:
         axes.figure.colorbar(image, label=chart.key, format=ticker.PercentFormatter(1))
     if chart.names:
-        sides = heads = [_short(name, 26) for name in chart.names]
-        if count * (2 + max(map(len, heads))) > 52:
-            heads = [str(number + 1) for number in range(count)]
-            sides = [f"{name} ({number})" for name, number in zip(sides, heads, strict=True)]
+        y_labels = x_labels = [_truncate(name, 26) for name in chart.names]
+        if count * (2 + max(map(len, x_labels))) > 52:
+            x_labels = [str(number + 1) for number in range(count)]
+            y_labels = [f"{name} ({number})" for number, name in enumerate(y_labels, 1)]
         size = 9 if count < 7 else 7.5 if count < 16 else 5
-        axes.set_xticks(range(count), heads, size=size)
-        axes.set_yticks(range(count), sides, size=size)
+        axes.set_xticks(range(count), x_labels, size=size)
+        axes.set_yticks(range(count), y_labels, size=size)
         axes.tick_params(length=0)
+    longest = max((len(cell) for cells in chart.cells or () for cell in cells), default=0)
+    size = min(10, 330 / (count * longest + 10))
     for row, cells in enumerate(chart.cells or ()):
-        size = min(10, 330 / (count * max(len(c) for each in chart.cells or () for c in each) + 10))
         for column, cell in enumerate(cells):
             colour = "w" if chart.shades[row, column] > 0.4 else "k"
             if cell:
@@ -157,20 +156,18 @@ def _heat_map(axes: Axes, chart: HeatMap) -> float:
     return min(4.0, 1.5 + 0.35 * count)
 
 
-def _critical_difference(axes: Axes, chart: CriticalDifference) -> float:
-    """After Demšar (2006), with a line for each system."""
+def _draw_critical_difference(axes: Axes, chart: CriticalDifference) -> float:
+    """Draw a critical difference diagram (Demšar, 2006), and return its height."""
     ranks, count = np.array(chart.ranks), len(chart.ranks)
-    reach = ranks.searchsorted(ranks + chart.critical) - 1
-    alike = [(at, end) for at, end in enumerate(reach) if end > max([at, *reach[:at]])]
-    top = 0.6 + 0.4 * len(alike)
-    for level, (first, last) in enumerate(alike):
+    last_tied = ranks.searchsorted(ranks + chart.critical) - 1
+    cliques = [(i, end) for i, end in enumerate(last_tied) if end > max([i, *last_tied[:i]])]
+    top = 0.6 + 0.4 * len(cliques)
+    for level, (first, last) in enumerate(cliques):
         ends = [ranks[first] - 0.03, ranks[last] + 0.03]
         axes.plot(ends, [0.5 + 0.4 * level] * 2, color=_PALETTE[1], linewidth=3.5, zorder=3)
-    for place, rank in enumerate(ranks):
-        axes.plot([rank, rank, 0.8], [0, top + place, top + place], color=_PALETTE[0], linewidth=1)
-    names = [
-        f"{_short(name, 26)} ({rank:.2f})" for name, rank in zip(chart.names, ranks, strict=True)
-    ]
+    for index, rank in enumerate(ranks):
+        axes.plot([rank, rank, 0.8], [0, top + index, top + index], color=_PALETTE[0], linewidth=1)
+    names = [f"{_truncate(name, 26)} ({ranks[i]:.2f})" for i, name in enumerate(chart.names)]
     axes.set_yticks(top + np.arange(count), names)
     axes.plot([1, 1 + chart.critical], [top + count] * 2, "|-", color="k", linewidth=1)
     axes.text(1, top + count + 0.9, f"Critical difference: {chart.critical:.2f}", size=8.5)
