@@ -21,14 +21,16 @@ from threadpoolctl import threadpool_limits
 
 from evalkit import stats
 from evalkit.analysis.design import Design
-from evalkit.analysis.evaluation import evaluate
-from evalkit.analysis.inference import difference, estimate
+from evalkit.analysis.evaluation import Evaluation
+from evalkit.analysis.inference import estimate, estimate_difference
+from evalkit.builtin.metrics import CLASSIFICATION_METRICS
 from evalkit.core.dataset import Source
-from evalkit.core.options import IntervalOptions, TestOptions
 from evalkit.core.run import Fold, Predictions, Provenance, Rows, Run, Scores, System
-from evalkit.metrics import BUILT_IN
+from evalkit.core.target import ClassTarget
+from evalkit.metrics.base import MetricSet
+from evalkit.stats import t_distribution
 
-METRICS = {metric.name: metric() for metric in BUILT_IN}
+METRICS = {metric.name: metric() for metric in CLASSIFICATION_METRICS}
 ACCURACY = METRICS["accuracy"]
 LEVEL, ALPHA, K = 0.95, 0.05, 10
 WORDS, FRESH, BATCH = 16, 100, 100
@@ -46,27 +48,33 @@ class Figure:
         return (self.at_least or 0) - slack <= self.rate <= (self.at_most or 1) + slack
 
 
-def run_of(truth, classes, systems, fold_of=None, units=None):
+def run_of(truth, classes, systems, fold_of=None, clusters=None):
     """One test set, or with `fold_of` a partition. A system is its predictions for all rows."""
     rows, none = np.arange(len(truth), dtype=np.int32), np.zeros(0, np.int32)
     tests = [rows] if fold_of is None else [rows[fold_of == f] for f in range(fold_of.max() + 1)]
     names = tuple(map(str, range(classes)))
     return Run(
-        Rows(truth.astype(np.int32), names, Source("synthetic"), rows, units=units),
+        Rows(
+            ClassTarget(truth.astype(np.int32), names, 1),
+            Source("synthetic"),
+            rows,
+            clusters=clusters,
+        ),
         tuple(Fold(test, none, len(rows)) for test in tests),
         tuple(System(str(i), "", tuple(s[test] for test in tests)) for i, s in enumerate(systems)),
         (),
-        1,
         Provenance("synthetic"),
     )
 
 
 def gap(run, metric, a=0, b=1):
-    return difference(Design.of(run), metric, run.systems[a].tested, run.systems[b].tested, LEVEL)
+    return estimate_difference(
+        Design.of(run.rows, run.folds), metric, run.systems[a].tested, run.systems[b].tested, LEVEL
+    )
 
 
 def covers(run, metric, truth):
-    score = estimate(Design.of(run), metric, run.systems[0].tested, LEVEL)
+    score = estimate(Design.of(run.rows, run.folds), metric, run.systems[0].tested, LEVEL)
     return score.low <= truth <= score.high
 
 
@@ -188,10 +196,15 @@ def k_fold(rng, replicates, learner, sizes=(100, 500, 2000), gap_at=500):
             for truth, fold, own in zip(y[:, :n], folds[:, :n], odds[..., :n], strict=True):
                 systems = [scored(each, truth) for each in own]
                 run = run_of(truth, 2, systems, fold)
-                design, tested = Design.of(run), [system.tested for system in run.systems]
+                design, tested = (
+                    Design.of(run.rows, run.folds),
+                    [system.tested for system in run.systems],
+                )
                 intervals.append(estimate(design, ACCURACY, tested[0], LEVEL))
                 for name in ("accuracy", *others):
-                    seen[name].append(wins(difference(design, METRICS[name], *tested[:2], LEVEL)))
+                    seen[name].append(
+                        wins(estimate_difference(design, METRICS[name], *tested[:2], LEVEL))
+                    )
                 seen["mcnemar"].append(mcnemar_wins(truth, *systems[:2]))
                 if n == gap_at:
                     seen["power"].append(wins(gap(run, ACCURACY, 2, 0)))
@@ -243,8 +256,8 @@ def macro_f1(rng, replicates, sizes=(100, 1000)):
     metric = METRICS["macro_f1"]
     for (name, (shares, *accuracies)), n in ((c, n) for c in F1_CASES.items() for n in sizes):
         shares, k = np.array(shares), len(shares)
-        said = [a * shares + (1 - a) * (1 - shares) / (k - 1) for a in accuracies]
-        f1 = 2 * np.outer(accuracies, shares) / (shares + said)
+        y_pred = [a * shares + (1 - a) * (1 - shares) / (k - 1) for a in accuracies]
+        f1 = 2 * np.outer(accuracies, shares) / (shares + y_pred)
         seen = []
         for _ in range(replicates):
             truth = rng.choice(k, n, p=shares)
@@ -263,7 +276,7 @@ def auc(rng, replicates, positives=(13, 100)):
         for _ in range(replicates):
             systems = [scored(rng.normal(size=300) + 1.5 * truth, truth) for _ in range(2)]
             run = run_of(truth, 2, systems)
-            area = stats.student.cdf(1.5 / np.sqrt(2))
+            area = t_distribution.cdf(1.5 / np.sqrt(2))
             seen.append((covers(run, METRICS["roc_auc"], area), wins(gap(run, METRICS["roc_auc"]))))
         for what, rate in zip(("coverage", "false winner"), np.mean(seen, axis=0), strict=True):
             yield Figure(f"one test set {what}: ROC AUC", f"{count} positives of 300", rate)
@@ -274,10 +287,10 @@ def groups(rng, replicates, counts=(10, 30, 100)):
     for count, folded in ((count, folded) for count in counts for folded in (False, True)):
         seen = []
         for _ in range(replicates):
-            units = np.repeat(np.arange(count, dtype=np.int32), rng.geometric(1 / 20, count))
-            truth = rng.integers(2, size=len(units))
-            systems = [answers(rng, truth, rng.beta(6, 2, count)[units]) for _ in range(2)]
-            run = run_of(truth, 2, systems, units % K if folded else None, units)
+            clusters = np.repeat(np.arange(count, dtype=np.int32), rng.geometric(1 / 20, count))
+            truth = rng.integers(2, size=len(clusters))
+            systems = [answers(rng, truth, rng.beta(6, 2, count)[clusters]) for _ in range(2)]
+            run = run_of(truth, 2, systems, clusters % K if folded else None, clusters)
             seen.append((wins(gap(run, ACCURACY)), mcnemar_wins(truth, *systems)))
         case = f"{count} groups, {'k-fold' if folded else 'one test set'}"
         ours, naive = np.mean(seen, axis=0)
@@ -291,7 +304,7 @@ def holm(rng, replicates, counts=(3, 5, 10)):
         for _ in range(replicates):
             truth, ease = rng.integers(2, size=500), rng.beta(2, 0.5, 500)
             run = run_of(truth, 2, [answers(rng, truth, ease) for _ in range(count)])
-            pairs = evaluate(run, [ACCURACY], IntervalOptions(), TestOptions()).comparisons
+            pairs = Evaluation(run, MetricSet({"accuracy": ACCURACY}, "accuracy")).comparisons
             seen.append((any(p.winner for p in pairs), any(p.p <= ALPHA for p in pairs)))
         ours, naive = np.mean(seen, axis=0)
         yield Figure("any false winner: Holm", f"{count} systems", ours, at_most=0.06)
@@ -329,7 +342,7 @@ def main():
         bounds = (("≤", each.at_most), ("≥", each.at_least))
         gate = "".join(f"{sign} {bound:.2%}" for sign, bound in bounds if bound is not None)
         rows.append(
-            (each.check, each.case, f"{each.rate:.2%}", gate + " MISSED" * (not each.met()))
+            (each.check, each.case, f"{each.rate:.2%}", gate if each.met() else f"{gate} MISSED")
         )
     print(tabulate(rows, ("check", "case", "rate", "gate"), "github"))
     return 0 if all(each.met() for each in figures) else 1

@@ -22,8 +22,8 @@ import polars as pl
 from tabulate import tabulate
 
 from evalkit.core.options import ReadOptions
-from evalkit.io import formats
 from evalkit.io.datasets import load_dataset
+from evalkit.io.labels import read_classes
 from evalkit.pipeline.registry import Registry
 
 PEERS = {"csv": pl.read_csv, "table.csv": pl.read_csv, "parquet": pl.read_parquet}
@@ -118,11 +118,13 @@ def peak_mib():
 
 
 def measure_here(data, peer):
-    registry = Registry([formats])
+    registry = Registry()
     before, seconds, memory = peak_mib(), [], []
     for _ in range(2):
         start = time.perf_counter()
-        rows = len(PEERS[peer](data) if peer else load_dataset(data, ReadOptions(), registry))
+        rows = len(
+            PEERS[peer](data) if peer else load_dataset(data, ReadOptions(), registry, read_classes)
+        )
         seconds.append(time.perf_counter() - start)
         memory.append(peak_mib() - before)
         if seconds[0] > 5:

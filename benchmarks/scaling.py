@@ -1,4 +1,4 @@
-"""How naive Bayes's cost grows with the rows, and what the harness adds for a plain token step.
+"""How naive Bayes's cost grows with the rows, and what the engine adds for a plain token step.
 
     EVALKIT_DATA=... python benchmarks/scaling.py [growth] [step]
 

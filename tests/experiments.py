@@ -7,7 +7,11 @@ import polars as pl
 from typer.testing import CliRunner
 
 from evalkit.cli import app
-from evalkit.engine.experiment import Study
+from evalkit.core.option_parsing import parse_options
+from evalkit.core.options import CompareOptions
+from evalkit.engine.experiment import Experiment
+from evalkit.report.blocks import ReportScope
+from evalkit.tasks.classification import TASK
 
 WORDS = [
     "the",
@@ -82,10 +86,15 @@ def table(rows=90, seed=0):
     )
 
 
+def prepare(data, pipelines, **options):
+    chosen = parse_options(CompareOptions, {"data": data, **options})
+    return Experiment.prepare(chosen, TASK, pipelines, chosen)
+
+
 def run(data, pipelines, **options):
     train_scores = options.pop("train_scores", False)
-    study = Study.of({"data": data, "pipelines": pipelines, **options})
-    return study.run(study.folds(), train_scores=train_scores)
+    experiment = prepare(data, pipelines, **options)
+    return experiment.run(experiment.split(), baselines=True, train_scores=train_scores)
 
 
 def pooled(result, system=0):
@@ -93,7 +102,7 @@ def pooled(result, system=0):
     assert result.systems[system].error is None, result.systems[system].error
     tested = result.systems[system].tested
     order = np.argsort(np.concatenate([fold.test for fold in result.folds]))
-    labels = np.array(result.rows.classes)[np.concatenate([p.labels for p in tested])[order]]
+    labels = np.array(result.target.classes)[np.concatenate([p.labels for p in tested])[order]]
     scores = tested[0].scores and np.concatenate([p.scores.classes for p in tested])[order]
     return labels, scores
 
@@ -115,3 +124,11 @@ def timeless(report):
     if isinstance(report, dict):
         return {key: timeless(value) for key, value in report.items() if key != "seconds"}
     return [timeless(each) for each in report] if isinstance(report, list) else report
+
+
+def headline(report):
+    """The first sentence of a report's verdict."""
+    sentence = next(iter(report.sections[0].blocks(ReportScope(details=False)))).text
+    assert report.verdict.startswith(sentence)
+    assert sentence.endswith(".")
+    return sentence

@@ -1,109 +1,125 @@
-"""Decides each pair of systems."""
+"""Pairwise comparisons: differences, p-values adjusted by Holm's method, and winners."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Self
 
 from evalkit import stats
-from evalkit.analysis import inference
 from evalkit.analysis.design import Design
-from evalkit.analysis.performance import Scored
-from evalkit.analysis.results import Comparison, McNemar
-from evalkit.analysis.significance_tests import Published
+from evalkit.analysis.inference import Measured, paired_test
+from evalkit.analysis.scores import ScoredSystem
+from evalkit.analysis.significance_tests import PublishedTest, TestResult
 from evalkit.core.options import TestOptions
-from evalkit.metrics import Metric
-from evalkit.metrics.classification import Accuracy
+from evalkit.metrics.base import Metric
 from evalkit.metrics.measurement import Undefined
-from evalkit.report.sections.verdict import Sentences
-from evalkit.stats import Difference, Estimate, Posterior, t_distribution
+from evalkit.stats import t_distribution
+from evalkit.stats.results import Difference, Posterior
 
 _POWER = 0.8
 
 
-def winner_of(
-    names: tuple[str, str], gap: Estimate, adjusted: float, metric: Metric, level: float
-) -> str | None:
-    """It takes both the adjusted p and an interval that excludes 0."""
-    shown = adjusted <= 1 - level and not gap.low <= 0 <= gap.high
-    return names[(gap.value > 0) != metric.higher_is_better] if shown else None
+@dataclass(frozen=True)
+class Comparison:
+    """The difference between two scores, and whether it is significant."""
+
+    a: str
+    b: str
+    difference: Measured
+    """a minus b."""
+    test: str = "none"
+    p: float | None = None
+    p_adjusted: float | None = None
+    winner: str | None = None
+    family: int = 1
+    """The number of tests that the p-value is adjusted for."""
+    equivalent: bool | None = None
+    """With a margin: whether the confidence interval lies inside it."""
+    detectable: float | None = None
+    """When inconclusive: the minimum detectable difference, at a power of 80%."""
+    rows_needed: int | None = None
+    """When inconclusive: about how many test rows would detect the observed difference."""
+    posterior: Posterior | None = None
+    """From the Bayesian test."""
+
+    @classmethod
+    def of(cls, a: str, b: str, difference: Difference | Undefined) -> Self:
+        if isinstance(difference, Undefined):
+            return cls(a, b, difference)
+        return cls(a, b, difference.estimate, difference.test, difference.p)
+
+    def other(self, name: str) -> str:
+        return self.b if name == self.a else self.a
+
+
+def decide_winners(
+    pairs: Sequence[Comparison], metric: Metric, level: float, untested: int = 0
+) -> list[Comparison]:
+    """Adjust a family of tests by Holm's method, counting `untested` more, and name the winners.
+
+    A winner needs both a significant adjusted p-value and a confidence interval that excludes 0.
+    """
+    adjusted = stats.holm([*(pair.p for pair in pairs), *[1.0] * untested])
+    family = len(adjusted) - adjusted.count(None)
+
+    def decide(pair: Comparison, p: float | None) -> Comparison:
+        if p is None or isinstance(gap := pair.difference, Undefined):
+            return pair
+        ahead = pair.a if (gap.value > 0) == metric.higher_is_better else pair.b
+        significant = p <= 1 - level and not gap.low <= 0 <= gap.high
+        return replace(pair, p_adjusted=p, winner=ahead if significant else None, family=family)
+
+    return list(map(decide, pairs, adjusted))
 
 
 @dataclass(frozen=True)
-class Judge:
+class PairTester:
+    """Compares systems by the primary metric, with the test that the options ask for."""
+
     design: Design
     metric: Metric
     level: float
-    judging: TestOptions
+    options: TestOptions
     seed: int
 
-    @property
-    def sentences(self) -> Sentences:
-        return Sentences(self.design, self.metric, self.level, self.judging.margin)
-
-    def all_pairs(self, systems: Sequence[Scored]) -> tuple[Comparison, ...]:
-        """One family for Holm's method."""
+    def compare_all(self, systems: Sequence[ScoredSystem]) -> tuple[Comparison, ...]:
+        """Compare every pair, as one family of tests."""
         pairs = list(combinations(systems, 2))
         tests = [self._test(a, b, len(pairs)) for a, b in pairs]
-        raw = [gap.p if isinstance(gap, Difference) else None for gap, _ in tests]
-        family = len(raw) - raw.count(None)
-        return tuple(
-            self._decide(a, b, gap, posterior, adjusted, family)
-            for (a, b), (gap, posterior), adjusted in zip(
-                pairs, tests, stats.holm(raw), strict=True
-            )
-        )
+        undecided = [
+            replace(Comparison.of(a.name, b.name, gap), posterior=posterior)
+            for (a, b), (gap, posterior) in zip(pairs, tests, strict=True)
+        ]
+        decided = decide_winners(undecided, self.metric, self.level)
+        return tuple(map(self._add_margin_and_power, decided, (gap for gap, _ in tests)))
 
-    def gain(self, system: Scored, baseline: Scored) -> Comparison:
-        """Outside the family, and always by the design's own test."""
-        plain = replace(self, judging=replace(self.judging, significance=None))
-        return plain.all_pairs([system, baseline])[0]
+    def compare_alone(self, a: ScoredSystem, b: ScoredSystem) -> Comparison:
+        """Compare one pair outside the family, always by the design's default test."""
+        default = replace(self, options=TestOptions(margin=self.options.margin))
+        return default.compare_all([a, b])[0]
 
-    def _test(
-        self, a: Scored, b: Scored, family: int
-    ) -> tuple[Difference | Undefined, Posterior | None]:
+    def _test(self, a: ScoredSystem, b: ScoredSystem, family: int) -> TestResult:
         for each in (a, b):
-            if isinstance(each.decisive, Undefined):
-                return Undefined(f"for {each.system.name}, {each.decisive.reason}"), None
-        gap = inference.contrast(self.design, self.metric, a.decisive, b.decisive, self.level)
-        if (name := self.judging.significance) is None or isinstance(gap, Undefined):
+            if isinstance(values := each.primary.values, Undefined):
+                return Undefined(f"for {each.name}, {values.reason}"), None
+        gap = paired_test(self.design, self.metric, a.primary, b.primary, self.level)
+        if (name := self.options.significance) is None or isinstance(gap, Undefined):
             return gap, None
-        margin = self.judging.margin or 0
-        published = Published(name, self.design, self.metric, self.level, margin, self.seed, family)
-        return published.test(a, b, gap)
+        margin = self.options.margin or 0
+        test = PublishedTest(name, self.design, self.metric, self.level, margin, self.seed, family)
+        return test.run(a, b, gap)
 
-    def _decide(
-        self,
-        a: Scored,
-        b: Scored,
-        gap: Difference | Undefined,
-        posterior: Posterior | None,
-        adjusted: float | None,
-        family: int,
-    ) -> Comparison:
-        counts, names = a.cells.discordant(b.cells), (a.system.name, b.system.name)
-        mcnemar = McNemar(*counts, stats.mcnemar(*counts).p, stats.mcnemar(*counts, "exact").p)
+    def _add_margin_and_power(self, pair: Comparison, gap: Difference | Undefined) -> Comparison:
+        """Apply the usual power formula, assuming that the standard error falls as 1/√rows."""
         if isinstance(gap, Undefined):
-            pair = Comparison(*names, gap, "none", None, None, None, mcnemar, "")
-            return replace(pair, sentence=self.sentences.pair(pair, family))
-        assert adjusted is not None
-        winner = winner_of(names, gap.estimate, adjusted, self.metric, self.level)
-        margin = self.judging.margin
-        equivalent = None if margin is None else -margin < gap.low and gap.high < margin
-        pair = Comparison(*names, gap.estimate, gap.test, gap.p, adjusted, winner, mcnemar, "")
-        pair = replace(pair, equivalent=equivalent, posterior=posterior)
-        if winner is None and not equivalent:
-            pair = self._with_reach(pair, gap, family)
-        textbook = isinstance(self.metric, Accuracy) and self.judging.significance is None
-        notes = self.sentences.notes(pair, mcnemar_applies=textbook)
-        return replace(pair, sentence=self.sentences.pair(pair, family), notes=notes)
-
-    def _with_reach(self, pair: Comparison, gap: Difference, family: int) -> Comparison:
-        """The usual power formula, supposing that the standard error falls as 1/√rows."""
-        critical = t_distribution.critical(1 - (1 - self.level) / family, gap.df)
+            return pair
+        if (margin := self.options.margin) is not None:
+            pair = replace(pair, equivalent=-margin < gap.low and gap.high < margin)
+        if pair.winner is not None or pair.equivalent:
+            return pair
+        critical = t_distribution.critical_value(1 - (1 - self.level) / pair.family, gap.df)
         detectable = (critical + t_distribution.quantile(_POWER, gap.df)) * gap.se
-        if abs(gap.value) < 1e-6 * gap.se:
-            return replace(pair, detectable=detectable)
-        growth = (detectable / gap.value) ** 2
+        growth = (detectable / gap.value) ** 2 if abs(gap.value) >= 1e-6 * gap.se else 0
         rows = math.ceil(len(self.design.samples[0]) * growth) if growth > 1 else None
         return replace(pair, detectable=detectable, rows_needed=rows)

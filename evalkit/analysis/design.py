@@ -1,26 +1,28 @@
-"""Reads the design of an experiment from its splits, never from the splitter's name."""
+"""Infers the design of an experiment from its splits, never from the splitter's name."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from evalkit.core.run import Fold, Predictions, Rows, Run
-from evalkit.metrics.base import Answers
+from evalkit.core.arrays import Codes, Mask
+from evalkit.core.run import Fold, Predictions, Rows
+from evalkit.core.target import Target
+from evalkit.metrics.prediction_set import PredictionSet
 from evalkit.metrics.sample import Sample
 
-Kind = Literal["one", "folds", "holdouts", "pooled"]
+LayoutKind = Literal["one", "folds", "holdouts", "pooled"]
+"""One test set; cross-validation; repeated random holdouts; or other splits, which are pooled."""
 
 
 @dataclass(frozen=True)
-class Layout:
+class SplitLayout:
     """How the splits relate to each other. It is known before any training."""
 
-    kind: Kind
+    kind: LayoutKind
     repeats: tuple[range, ...]
     """Positions of the folds that make up each repeat. No repeat tests a row twice."""
     test_size: float
@@ -28,8 +30,8 @@ class Layout:
 
     @classmethod
     def of(cls, folds: Sequence[Fold]) -> Self:
-        repeats = _repeats(folds)
-        kind: Kind = "pooled"
+        repeats = _find_repeats(folds)
+        kind: LayoutKind = "pooled"
         if len(folds) == 1:
             kind = "one"
         elif all(_is_partition([folds[at] for at in repeat]) for repeat in repeats):
@@ -48,8 +50,8 @@ class Layout:
         return len(self.repeats[0])
 
     @property
-    def retrains(self) -> bool:
-        """Whether the verdict is about the methods, rather than about these fitted models."""
+    def about_methods(self) -> bool:
+        """Whether the verdict is about the learning methods, and not about these fitted models."""
         return self.kind in ("folds", "holdouts")
 
     @property
@@ -61,11 +63,11 @@ class Layout:
         """Nadeau and Bengio's factor for the overlap of training sets."""
         if self.kind == "folds":
             return 1 + self.folds * self.test_over_train
-        return 1 / len(self.repeats) + self.test_over_train if self.retrains else 1
+        return 1 / len(self.repeats) + self.test_over_train if self.about_methods else 1
 
 
-def _repeats(folds: Sequence[Fold]) -> tuple[range, ...]:
-    """A repeat also ends where a row comes round again, whatever the splitter says."""
+def _find_repeats(folds: Sequence[Fold]) -> tuple[range, ...]:
+    """Group the folds into repeats. A repeat also ends where a row is tested a second time."""
     starts, last_tested = [0], np.full(folds[0].rows, -1, np.int32)
     for at, fold in enumerate(folds):
         if at and (
@@ -89,66 +91,75 @@ def _is_partition(folds: Sequence[Fold]) -> bool:
 
 @dataclass(frozen=True)
 class Design:
-    """The tested rows of each repeat, and the rule that their layout calls for."""
+    """The test rows of each repeat, and how the splits relate. It decides the statistical method."""
 
-    layout: Layout
-    rows: Rows
+    layout: SplitLayout
     folds: Sequence[Fold]
-    positive: int
-    chosen: NDArray[np.bool_] | None = None
+    target: Target
+    """Of all the rows of the data, as are `clusters` and `subset`."""
+    clusters: Codes | None = None
+    subset: Mask | None = None
+    """If set, only these rows are scored."""
 
     @classmethod
-    def of(cls, run: Run) -> Self:
-        return cls(Layout.of(run.folds), run.rows, run.folds, run.positive)
+    def of(cls, rows: Rows, folds: Sequence[Fold]) -> Self:
+        return cls(SplitLayout.of(folds), folds, rows.target, rows.clusters)
 
-    def on(self, chosen: NDArray[np.bool_]) -> Self:
-        """The same design on some of the rows: `chosen` has an entry for each row of the data."""
-        return replace(self, chosen=chosen if self.chosen is None else chosen & self.chosen)
-
-    def about(self, positive: int) -> Self:
-        """The same design with another positive class."""
-        return replace(self, positive=positive)
+    def restrict(self, subset: Mask) -> Self:
+        """Return the same design on some of the rows."""
+        return replace(self, subset=subset if self.subset is None else subset & self.subset)
 
     @cached_property
-    def samples(self) -> tuple[Sample, ...]:
-        return tuple(map(self._sample, self.layout.repeats))
+    def _repeats(self) -> list[tuple[Sample, Target]]:
+        return [self._select_rows(repeat) for repeat in self.layout.repeats]
 
-    def _sample(self, repeat: range) -> Sample:
+    def _select_rows(self, repeat: range) -> tuple[Sample, Target]:
         tests = [self.folds[at].test for at in repeat]
-        if self.chosen is not None:
-            tests = [test[self.chosen[test]] for test in tests]
-        rows, data = np.concatenate(tests, dtype=np.intp), self.rows
+        if self.subset is not None:
+            tests = [test[self.subset[test]] for test in tests]
+        rows = np.concatenate(tests, dtype=np.intp)
         sizes = np.array([len(test) for test in tests]) if self.layout.kind == "folds" else None
-        units = None if data.units is None else data.units[rows]
-        return Sample.of(data.labels[rows], len(data.classes), self.positive, sizes, units)
+        clusters = None if self.clusters is None else self.clusters[rows]
+        return Sample.of(len(rows), sizes, clusters), self.target[rows]
 
-    def answers(self, tested: Sequence[Predictions], repeat: int = 0) -> Answers:
-        """One repeat of a system's predictions, which are given for every fold."""
-        folds = self.layout.repeats[repeat]
-        parts = [tested[at] for at in folds]
-        if self.chosen is not None:
-            parts = [tested[at][self.chosen[self.folds[at].test]] for at in folds]
-            parts = [part for part in parts if len(part.labels)] or parts[:1]
-        return Answers(self.samples[repeat], parts)
+    @cached_property
+    def samples(self) -> list[Sample]:
+        """The folds and clusters of each repeat's test rows."""
+        return [sample for sample, _ in self._repeats]
 
     @property
-    def grouped(self) -> bool:
-        return any(len(sample.units) for sample in self.samples)
+    def test_targets(self) -> list[Target]:
+        """The true values of each repeat's test rows."""
+        return [target for _, target in self._repeats]
+
+    def prediction_sets(self, predictions: Sequence[Predictions]) -> Iterator[PredictionSet]:
+        """Arrange a system's predictions, which are given for every fold, by repeat."""
+        for folds, (sample, target) in zip(self.layout.repeats, self._repeats, strict=True):
+            parts = [predictions[at] for at in folds]
+            if self.subset is not None:
+                parts = [predictions[at][self.subset[self.folds[at].test]] for at in folds]
+                parts = [part for part in parts if len(part.labels)] or parts[:1]
+            yield PredictionSet(sample, target, parts)
 
     @property
-    def textbook(self) -> bool:
-        """Whether the rows are one independent sample, as Wilson and McNemar suppose."""
-        return not self.layout.retrains and len(self.samples) == 1 and not self.grouped
+    def clustered(self) -> bool:
+        return any(len(sample.clusters) for sample in self.samples)
+
+    @property
+    def independent(self) -> bool:
+        """Whether the rows are one independent sample, as Wilson's and McNemar's methods assume."""
+        return not self.layout.about_methods and len(self.samples) == 1 and not self.clustered
 
     @property
     def df(self) -> float:
+        """The degrees of freedom of the t distribution for intervals and tests."""
         if self.layout.kind == "holdouts":
             return len(self.samples) - 1
         if self.layout.kind == "folds":
             return max(1, sum(max(0, len(sample.folds) - 1) for sample in self.samples))
-        if not self.grouped:
+        if not self.clustered:
             return math.inf
-        # A few large groups carry most of the variance, so very unequal groups count as fewer:
+        # A few large clusters carry most of the variance, so very unequal clusters count as fewer:
         # at most a quarter more than Kish's effective number.
-        groups = min(min(s.independent, 1.25 * len(s) / s.crowding) for s in self.samples)
-        return max(1, groups - 1)
+        count = min(min(s.cluster_count, 1.25 * len(s) / s.design_effect) for s in self.samples)
+        return max(1, count - 1)

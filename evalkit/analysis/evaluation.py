@@ -1,113 +1,183 @@
-"""From a run to its evaluation."""
+"""The evaluation of a run: every system's scores, the comparisons, and the findings."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeAlias
 
-from evalkit.analysis import inference
-from evalkit.analysis.checks.caveats import caveats, class_note
-from evalkit.analysis.comparisons import Judge
-from evalkit.analysis.design import Design, Layout
-from evalkit.analysis.performance import Scored, performance, score
-from evalkit.analysis.requirements import Claim
-from evalkit.analysis.results import Comparison, Evaluated, Evaluation, Requirement
-from evalkit.analysis.significance_tests import check_test
+from evalkit.analysis.comparisons import Comparison, PairTester
+from evalkit.analysis.design import Design, SplitLayout
+from evalkit.analysis.inference import Measured
+from evalkit.analysis.out_of_fold import OutOfFold
+from evalkit.analysis.requirements import Claim, Requirement
+from evalkit.analysis.scores import ScoredSystem, score_system
+from evalkit.analysis.significance_tests import check_significance_test
+from evalkit.analysis.slices import Slice, Slicing, compare_slices, make_slicings, slice_column
 from evalkit.core.errors import UsageError
 from evalkit.core.options import IntervalOptions, TestOptions
-from evalkit.core.parameters import refuse_unknown
 from evalkit.core.run import Fold, Run, System
-from evalkit.metrics import Metric
+from evalkit.metrics.base import Metric, MetricSet
 from evalkit.metrics.measurement import Undefined
+from evalkit.stats.results import Estimate
 
 _THREADED_ROWS = range(50_000, 4_000_000)
-"""Below this, threads only wait for each other; above it, each would need too much memory."""
+"""Below this, threads only wait for each other. Above it, each would need too much memory."""
+
+RunCheck: TypeAlias = Callable[[Any], Iterable[object]]
+"""Takes an evaluation, and yields the numbers behind each finding that applies to it."""
 
 
 def check_test_options(
-    folds: Sequence[Fold], names: Sequence[str], metric: Metric, judging: TestOptions
+    folds: Sequence[Fold], names: Sequence[str], metric: Metric, options: TestOptions
 ) -> None:
-    """Refuses options that cannot work, before any training. `names` includes the baselines'."""
+    """Refuse options that cannot work, before any training. `names` includes the baselines."""
     least, most = metric.bounds
-    if judging.margin is not None and judging.margin >= most - least:
+    if options.margin is not None and options.margin >= most - least:
         raise UsageError(
-            f"--margin {judging.margin:g} covers every possible difference in {metric.name}. "
+            f"--margin {options.margin:g} covers every possible difference in {metric.name}. "
             "For one point, write 0.01."
         )
-    if judging.significance is not None:
-        check_test(judging.significance, Layout.of(folds), metric)
-    for text in judging.require:
-        Claim.parse(text, names, judging.margin)
+    if options.significance is not None:
+        check_significance_test(options.significance, SplitLayout.of(folds), metric)
+    for text in options.require:
+        Claim.parse(text, names, options.margin)
 
 
-def evaluate(
-    run: Run,
-    metrics: Sequence[Metric],
-    scoring: IntervalOptions,
-    judging: TestOptions,
-    jobs: int = 1,
-) -> Evaluation:
-    """Scores every system by all the metrics, and judges them by the one that `scoring` names."""
-    named = {metric.name: metric for metric in metrics}
-    asked = scoring.metric.replace("-", "_").rpartition("__")[2]
-    refuse_unknown([asked], named, "metric")
-    metric, level = named[asked], scoring.level
-    everyone = (*run.systems, *run.baselines)
-    check_test_options(run.folds, [system.name for system in everyone], metric, judging)
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """What any task concludes from a run. Each part is computed when it is first asked for.
 
-    design = Design.of(run)
-    finished = [system for system in everyone if system.error is None]
-    with ThreadPoolExecutor(jobs if len(design.samples[0]) in _THREADED_ROWS else 1) as pool:
-        results = pool.map(partial(score, design, metrics=metrics, decisive=metric), finished)
-        scored = {id(each.system): each for each in results}
-    systems, baselines = (
-        [scored[id(system)] for system in group if system.error is None]
-        for group in (run.systems, run.baselines)
-    )
-    judge = Judge(design, metric, level, judging, run.provenance.seed)
-    pairs = judge.all_pairs(systems)
-    floor = next((each for each in baselines if not isinstance(each.decisive, Undefined)), None)
+    A task with more to say, such as classification, adds it in a subclass.
+    """
 
-    def evaluated(system: System, baseline: Scored | None = None) -> Evaluated:
-        if (own := scored.get(id(system))) is None:
-            return Evaluated(system, None)
-        gain = judge.gain(own, baseline) if baseline else None
-        return Evaluated(system, performance(design, own, level, judging.against), gain)
+    run: Run
+    metrics: MetricSet
+    level: float = IntervalOptions.level
+    options: TestOptions = field(default_factory=TestOptions)
+    slice_columns: Sequence[str] = ()
+    checks: Sequence[RunCheck] = ()
+    jobs: int = 1
 
-    judged = tuple(evaluated(system, floor) for system in run.systems)
-    method = inference.described(design, metric)
-    if tests := sorted(
-        {pair.test for pair in pairs if judging.significance and pair.p is not None}
-    ):
-        method = f"{' and '.join(tests)} for pairs; otherwise {method}"
-    return Evaluation(
-        run=run,
-        metric=metric.name,
-        higher_is_better=metric.higher_is_better,
-        level=level,
-        folds=design.layout.folds,
-        repeats=len(design.layout.repeats),
-        method=method + "; Holm over all pairs" * (len(pairs) > 1),
-        verdict=judge.sentences.verdict(judged, pairs),
-        systems=judged,
-        baselines=tuple(map(evaluated, run.baselines)),
-        comparisons=pairs,
-        findings=(*run.findings, *caveats(design, metric, judging.significance, pairs, level)),
-        percent=frozenset(each.name for each in metrics if each.percent),
-        requirements=_requirements(judge, everyone, [*baselines, *systems], pairs),
-        class_note=class_note(design),
-    )
+    def __post_init__(self) -> None:
+        check_test_options(self.run.folds, self._names, self.metric, self.options)
+        for name in self.slice_columns:
+            slice_column(self.run.rows, name)
 
+    @property
+    def metric(self) -> Metric:
+        """The primary metric."""
+        return self.metrics.primary
 
-def _requirements(
-    judge: Judge, everyone: Sequence[System], scored: Sequence[Scored], pairs: Sequence[Comparison]
-) -> tuple[Requirement, ...]:
-    names, named = [each.name for each in everyone], {each.system.name: each for each in scored}
+    @cached_property
+    def design(self) -> Design:
+        return Design.of(self.run.rows, self.run.folds)
 
-    def outcome(text: str) -> Requirement:
-        claim = Claim.parse(text, names, judge.judging.margin)
-        pair = next((each for each in pairs if {each.a, each.b} == {claim.new, claim.old}), None)
-        if pair is None and claim.new in named and claim.old in named:
-            pair = judge.gain(named[claim.new], named[claim.old])
-        return claim.outcome(pair, judge.sentences)
+    @cached_property
+    def out_of_fold(self) -> OutOfFold:
+        return OutOfFold(self.run, self.run.folds[: self.design.layout.folds])
 
-    return tuple(map(outcome, judge.judging.require))
+    @property
+    def systems(self) -> list[ScoredSystem]:
+        """The systems that finished, in the order given."""
+        return [each for each in self._scored[: len(self.run.systems)] if each]
+
+    @property
+    def baselines(self) -> list[ScoredSystem]:
+        return [each for each in self._scored[len(self.run.systems) :] if each]
+
+    def score(self, system: ScoredSystem) -> Measured:
+        """Return a system's score by the primary metric."""
+        return system.scores[self.metrics.primary_name]
+
+    @cached_property
+    def ranked(self) -> list[ScoredSystem]:
+        """The systems that finished, best first. Those without a score come last."""
+
+        def loss(system: ScoredSystem) -> float:
+            if isinstance(score := self.score(system), Undefined):
+                return math.inf
+            return -score.value if self.metric.higher_is_better else score.value
+
+        return sorted(self.systems, key=loss)
+
+    @property
+    def top_two(self) -> list[System]:
+        """The best two systems, in the order given."""
+        names = [each.name for each in self.ranked[:2]]
+        return [each.system for each in self.systems if each.name in names]
+
+    @cached_property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        return self._tester.compare_all(self.systems)
+
+    @cached_property
+    def rivals(self) -> list[Comparison]:
+        """The leader's comparisons with the other systems, best rival first."""
+        pairs = {frozenset([pair.a, pair.b]): pair for pair in self.comparisons}
+        return [pairs[frozenset([self.ranked[0].name, each.name])] for each in self.ranked[1:]]
+
+    @property
+    def winner(self) -> str | None:
+        """The system that is significantly better than each of the others."""
+        beats_all = self.rivals and all(pair.winner == self.ranked[0].name for pair in self.rivals)
+        return self.ranked[0].name if beats_all else None
+
+    @cached_property
+    def gains(self) -> Mapping[str, Comparison]:
+        """Each system against the first baseline that has a score, outside Holm's family."""
+        defined = [each for each in self.baselines if isinstance(self.score(each), Estimate)][:1]
+        return {a.name: self._tester.compare_alone(a, b) for a in self.systems for b in defined}
+
+    @cached_property
+    def requirements(self) -> tuple[Requirement, ...]:
+        finished = {each.name: each for each in (*self.baselines, *self.systems)}
+
+        def check(text: str) -> Requirement:
+            claim = Claim.parse(text, self._names, self.options.margin)
+            names = {claim.new, claim.old}
+            pair = next((each for each in self.comparisons if {each.a, each.b} == names), None)
+            if pair is None and names <= finished.keys():
+                pair = self._tester.compare_alone(finished[claim.new], finished[claim.old])
+            return Requirement.of(claim, pair, self.metric, self.options.margin or 0)
+
+        return tuple(map(check, self.options.require))
+
+    @cached_property
+    def findings(self) -> tuple[object, ...]:
+        """What the run recorded, then what the checks found."""
+        return *self.run.findings, *(found for check in self.checks for found in check(self))
+
+    @cached_property
+    def slices(self) -> Sequence[Slice]:
+        """The scores by text length, and by the values of the slice columns."""
+        return self.compare_slices(
+            list(make_slicings(self.run.rows, self.slice_columns)), self.metric
+        )
+
+    def compare_slices(self, slicings: Sequence[Slicing], metric: Metric) -> Sequence[Slice]:
+        if not self.ranked:
+            return ()
+        systems, leader = [each.system for each in self.systems], self.ranked[0].name
+        return compare_slices(self.design, slicings, systems, leader, metric, self.level)
+
+    @property
+    def _names(self) -> list[str]:
+        return [system.name for system in (*self.run.systems, *self.run.baselines)]
+
+    @property
+    def _tester(self) -> PairTester:
+        seed = self.run.provenance.seed
+        return PairTester(self.design, self.metric, self.level, self.options, seed)
+
+    @cached_property
+    def _scored(self) -> list[ScoredSystem | None]:
+        design = self.design
+
+        def score(system: System) -> ScoredSystem | None:
+            return None if system.error else score_system(design, self.metrics, self.level, system)
+
+        threads = self.jobs if len(design.samples[0]) in _THREADED_ROWS else 1
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(score, (*self.run.systems, *self.run.baselines)))

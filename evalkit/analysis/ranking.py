@@ -1,4 +1,4 @@
-"""Which system is better over many data sets."""
+"""Ranks systems over many data sets."""
 
 import math
 from collections import Counter
@@ -10,15 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evalkit import stats
+from evalkit.analysis.design import Design
+from evalkit.analysis.inference import estimate
 from evalkit.core.arrays import Floats
 from evalkit.core.errors import InputError, listing
-from evalkit.core.finding import Finding
-from evalkit.report import numbers
+from evalkit.core.run import Run
+from evalkit.metrics.base import MetricSet
+from evalkit.metrics.measurement import Undefined
 from evalkit.stats import Friedman, validation
+from evalkit.stats.results import Estimate
 
 
 @dataclass(frozen=True)
-class Standing:
+class SystemRank:
     name: str
     mean_rank: float
     """1 is best."""
@@ -42,10 +46,28 @@ class RankedPair:
 
 
 @dataclass(frozen=True)
+class IncompleteDataSets:
+    names: Sequence[str]
+
+
+@dataclass(frozen=True)
+class ScoreUndefined:
+    data_set: str
+    system: str
+    metric: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class SameDataSet:
+    runs: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Ranking:
     data_sets: tuple[str, ...]
     """Those that were used."""
-    systems: tuple[Standing, ...]
+    systems: tuple[SystemRank, ...]
     """In the order given."""
     higher_is_better: bool
     level: float
@@ -53,9 +75,26 @@ class Ranking:
     critical_difference: float
     """Nemenyi's, in mean ranks."""
     comparisons: tuple[RankedPair, ...]
-    method: str
-    verdict: tuple[str, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[object, ...]
+    measure: str | None = None
+    """What the scores are called."""
+
+    @property
+    def ranked(self) -> list[SystemRank]:
+        return sorted(self.systems, key=lambda system: system.mean_rank)
+
+    def beaten_by(self, name: str) -> list[str]:
+        return [p.b if p.a == name else p.a for p in self.comparisons if p.winner == name]
+
+    @property
+    def winner(self) -> str | None:
+        """The system that is significantly better than each of the others."""
+        others = len(self.systems) - 1
+        return next((s.name for s in self.systems if len(self.beaten_by(s.name)) == others), None)
+
+    def data_sets_needed(self, pairs: int) -> int:
+        """Winning on all n data sets gives p = 2/2ⁿ, which Holm multiplies by the pairs."""
+        return math.ceil(math.log2(2 * pairs / (1 - self.level)))
 
 
 def rank_systems(
@@ -66,36 +105,45 @@ def rank_systems(
     higher_is_better: bool = True,
     level: float = 0.95,
 ) -> Ranking:
-    """Ranks the systems (columns) over the data sets (rows). A missing score is NaN.
+    """Rank the systems (columns) over the data sets (rows). A missing score is NaN.
 
     Winners come from Wilcoxon's test with Holm's adjustment: unlike a difference of mean ranks,
-    a pair's own p does not depend on the other systems (Benavoli, Corani and Mangili, 2016).
+    a pair's own p-value does not depend on the other systems (Benavoli, Corani and Mangili, 2016).
     """
-    table, used, findings = _complete(scores, data_sets, systems)
+    table, used = _drop_incomplete(scores, data_sets, systems)
     friedman = stats.friedman(table, higher_is_better=higher_is_better)
     critical = stats.nemenyi(len(systems), len(used), level)
-    means = table.mean(axis=0).tolist()
-    standings = tuple(map(Standing, systems, friedman.mean_ranks, means))
-    pairs = _pairs(table, systems, 1 if higher_is_better else -1, level)
-    method = "Friedman with Iman–Davenport; Wilcoxon signed-rank with Holm over all pairs"
-    verdict = _verdict(standings, pairs, friedman, len(used), level)
-    return Ranking(
-        used,
-        standings,
-        higher_is_better,
-        level,
-        friedman,
-        critical,
-        pairs,
-        method,
-        verdict,
-        findings,
-    )
+    ranks = tuple(map(SystemRank, systems, friedman.mean_ranks, table.mean(axis=0).tolist()))
+    pairs = _compare_pairs(table, systems, 1 if higher_is_better else -1, level)
+    kept = set(used)
+    dropped = [name for name in data_sets if name not in kept]
+    findings = (IncompleteDataSets(dropped),) if dropped else ()
+    return Ranking(used, ranks, higher_is_better, level, friedman, critical, pairs, findings)
 
 
-def _complete(
+def score_run(
+    run: Run, name: str, metrics: MetricSet, level: float
+) -> tuple[dict[str, float | None], list[ScoreUndefined]]:
+    """Score each system of a saved run, which counts as one data set with this name."""
+    design, scores, undefined = Design.of(run.rows, run.folds), {}, []
+    for system in run.systems:
+        failed = system.error and Undefined("it failed")
+        score = failed or estimate(design, metrics.primary, system.tested, level)
+        scores[system.name] = score.value if isinstance(score, Estimate) else None
+        if isinstance(score, Undefined):
+            undefined.append(ScoreUndefined(name, system.name, metrics.primary_name, score.reason))
+    if len(undefined) == len(scores):
+        raise InputError(
+            f"In {name}, {undefined[0].system} has no {metrics.primary_name}: "
+            f"{undefined[0].reason}. Use another --metric, or leave it out."
+        )
+    return scores, undefined
+
+
+def _drop_incomplete(
     scores: ArrayLike, data_sets: Sequence[str], systems: Sequence[str]
-) -> tuple[Floats, tuple[str, ...], tuple[Finding, ...]]:
+) -> tuple[Floats, tuple[str, ...]]:
+    """Check the table, and return the data sets that have a score for every system."""
     table = validation.floats(scores, "scores", 2, finite=False)
     if table.shape != (len(data_sets), len(systems)):
         raise InputError(
@@ -108,24 +156,22 @@ def _complete(
                 f"Each {noun} must appear once, and these repeat: {listing(repeated)}."
             )
     complete = np.asarray(np.isfinite(table).all(axis=1))
-    used = tuple(name for name, whole in zip(data_sets, complete, strict=True) if whole)
+    used = tuple(name for name, is_complete in zip(data_sets, complete, strict=True) if is_complete)
     if len(used) < 2 or len(systems) < 2:
         raise InputError(
             "Ranking needs 2 or more systems, and 2 or more data sets with a score for every one; "
             f"there are {len(systems)} and {len(used)}. For one data set, use evalkit compare."
         )
-    if complete.all():
-        return table, used, ()
-    dropped = [name for name, whole in zip(data_sets, complete, strict=True) if not whole]
-    message = f"Left out for want of a score for every system: {listing(dropped)}."
-    return table[complete], used, (Finding("incomplete_data_sets", message),)
+    return table[complete], used
 
 
-def _pairs(table: Floats, names: Sequence[str], sign: int, level: float) -> tuple[RankedPair, ...]:
-    places = list(combinations(range(len(names)), 2))
-    tests = [stats.wilcoxon(table[:, a], table[:, b]) for a, b in places]
+def _compare_pairs(
+    table: Floats, names: Sequence[str], sign: int, level: float
+) -> tuple[RankedPair, ...]:
+    pairs_at = list(combinations(range(len(names)), 2))
+    tests = [stats.wilcoxon(table[:, a], table[:, b]) for a, b in pairs_at]
     pairs = []
-    for (a, b), test, adjusted in zip(places, tests, stats.holm(t.p for t in tests), strict=True):
+    for (a, b), test, adjusted in zip(pairs_at, tests, stats.holm(t.p for t in tests), strict=True):
         assert adjusted is not None
         assert test.statistic is not None
         gaps = validation.paired(table[:, a], table[:, b])
@@ -135,44 +181,3 @@ def _pairs(table: Floats, names: Sequence[str], sign: int, level: float) -> tupl
         record = wins, ties, losses, float(np.median(gaps))
         pairs.append(RankedPair(names[a], names[b], *record, test.method, test.p, adjusted, winner))
     return tuple(pairs)
-
-
-def _verdict(
-    standings: Sequence[Standing],
-    pairs: Sequence[RankedPair],
-    friedman: Friedman,
-    data_sets: int,
-    level: float,
-) -> tuple[str, ...]:
-    ranked = sorted(standings, key=lambda each: each.mean_rank)
-    beaten = {
-        each.name: [p.b if p.a == each.name else p.a for p in pairs if p.winner == each.name]
-        for each in ranked
-    }
-    wins = [f"{name} is better than {numbers.together(of)}" for name, of in beaten.items() if of]
-    opening = f"Over {data_sets:,} data sets, "
-    if wins:
-        worst = max(pair.p_adjusted for pair in pairs if pair.winner is not None)
-        bound = "" if sum(map(len, beaten.values())) == 1 else " at most"
-        evidence = f"Wilcoxon with Holm, adjusted {numbers.p_value(worst)}{bound}"
-        sentences = [f"{opening}{'; '.join(wins)} ({evidence})."]
-    else:
-        sentences = [f"{opening}there is not enough evidence to say that any system is better."]
-    first = [each.name for each in ranked if each.mean_rank == ranked[0].mean_rank]
-    sentences.append(
-        f"{numbers.together(first)} {'has' if len(first) == 1 else 'share'} the best mean rank, "
-        f"{ranked[0].mean_rank:.2f} of {len(ranked)}."
-    )
-    # Winning on all n data sets gives p = 2/2ⁿ, which Holm multiplies by the number of pairs.
-    needed = math.ceil(math.log2(2 * len(pairs) / (1 - level)))
-    omnibus = friedman.iman_davenport.p
-    if data_sets < needed:
-        alone = math.ceil(math.log2(2 / (1 - level)))
-        more = f", and with {len(ranked)} systems it takes {needed}" * (needed > alone)
-        sentences.append(f"With fewer than {alone} data sets no pair can be significant{more}.")
-    elif not wins and omnibus <= 1 - level:
-        sentences.append(
-            f"Friedman's test suggests that they do not all rank alike "
-            f"({numbers.p_value(omnibus)}), but no single pair is shown to differ."
-        )
-    return tuple(sentences)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from evalkit.analysis.results import Comparison, Requirement
+from evalkit.analysis.comparisons import Comparison
 from evalkit.core.errors import UsageError, suggestion
+from evalkit.metrics.base import Metric
 from evalkit.metrics.measurement import Undefined
-from evalkit.report.sections.verdict import Sentences
 
 
 @dataclass(frozen=True)
@@ -17,21 +17,21 @@ class Claim:
     new: str
     old: str
     strict: bool
-    """Better, rather than not worse by more than the margin."""
+    """True for `>`, which claims superiority. `>=` claims non-inferiority within the margin."""
 
     @classmethod
     def parse(cls, text: str, names: Sequence[str], margin: float | None) -> Self:
-        # A name may itself hold a >, so every place is tried.
-        readings = [
+        # A name may itself hold a >, so every position is tried.
+        splits = [
             cls(text, text[: sign.start()].strip(), text[sign.end() :].strip(), sign[0] == ">")
             for sign in re.finditer(">=?", text)
         ]
-        if not readings:
+        if not splits:
             raise UsageError(
                 f'--require {text!r} is not a claim. Write "new>old" for better, or "new>=old" '
                 "for not worse by more than --margin, in quotes: a shell takes a bare > for a file."
             )
-        claim = max(readings, key=lambda each: (each.new in names) + (each.old in names))
+        claim = max(splits, key=lambda each: (each.new in names) + (each.old in names))
         for name in (claim.new, claim.old):
             if name not in names:
                 hint = suggestion(name, names)
@@ -45,16 +45,21 @@ class Claim:
             )
         return claim
 
-    def outcome(self, pair: Comparison | None, sentences: Sentences) -> Requirement:
-        """`pair` is None when one of the two failed."""
-        if pair is None:
-            return Requirement(self.text, False, f"{self.text} is not shown: a system failed.")
-        shown, gap = pair.winner == self.new, pair.difference
-        meaning = f"{self.new} is better than {self.old}"
-        if not self.strict and not isinstance(gap, Undefined):
-            assert sentences.margin is not None
-            rising = (pair.a == self.new) == sentences.metric.higher_is_better
-            shown = (gap.low if rising else -gap.high) > -sentences.margin
-            meaning = f"{self.new} is not worse than {self.old} by more than {sentences.the_margin}"
-        opening = "It is shown that" if shown else "It is not shown that"
-        return Requirement(self.text, shown, f"{opening} {meaning}. {pair.sentence}")
+
+@dataclass(frozen=True)
+class Requirement:
+    """The outcome of one claim."""
+
+    claim: Claim
+    comparison: Comparison | None
+    """None when one of the two systems failed."""
+    shown: bool
+
+    @classmethod
+    def of(cls, claim: Claim, pair: Comparison | None, metric: Metric, margin: float) -> Self:
+        if pair is None or isinstance(gap := pair.difference, Undefined):
+            return cls(claim, pair, False)
+        if claim.strict:
+            return cls(claim, pair, pair.winner == claim.new)
+        worst_case = gap.low if (pair.a == claim.new) == metric.higher_is_better else -gap.high
+        return cls(claim, pair, worst_case > -margin)

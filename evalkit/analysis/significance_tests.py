@@ -1,53 +1,54 @@
-"""The published tests that `--significance` names, for people who need one to cite."""
+"""The published significance tests that `--significance` selects."""
 
 import math
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
 from evalkit import stats
-from evalkit.analysis import inference
-from evalkit.analysis.design import Design, Layout
-from evalkit.analysis.performance import Scored
-from evalkit.core import limits
-from evalkit.core.arrays import Floats
+from evalkit.analysis.design import Design, SplitLayout
+from evalkit.analysis.inference import clip_to_bounds, discordant_counts, mcnemar_difference
+from evalkit.analysis.scores import ScoredSystem
+from evalkit.core.arrays import Counts, Floats
 from evalkit.core.errors import LimitError, UsageError
-from evalkit.metrics import Counting, Metric
-from evalkit.metrics.classification import Accuracy
+from evalkit.metrics.base import Metric
 from evalkit.metrics.measurement import Undefined
-from evalkit.metrics.resampling import resampled
-from evalkit.stats import Difference, Posterior
+from evalkit.stats import bootstrap
+from evalkit.stats.results import Difference, Posterior
 
-ON_ROWS = ("mcnemar", "bootstrap", "permutation")
-"""These see only the first repeat's pooled rows."""
+TestResult: TypeAlias = tuple[Difference | Undefined, Posterior | None]
+ROW_TESTS = ("mcnemar", "bootstrap", "permutation")
+"""These use only the first repeat's pooled rows."""
+_RESAMPLING_BUDGET = 12_000_000
+"""The cost of one resample times their number. Past it, there are fewer resamples."""
 
 
-def check_test(name: str, layout: Layout, metric: Metric) -> None:
-    need = None
-    if name == "mcnemar" and not isinstance(metric, Accuracy):
-        need = f"compares accuracies, not {metric.name}. Use bootstrap"
-    elif name in ("corrected-t", "bayes") and not layout.retrains:
-        need = "needs k folds or several random holdouts. Split that way, use bootstrap"
+def check_significance_test(name: str, layout: SplitLayout, metric: Metric) -> None:
+    """Refuse a test that does not suit the splits or the metric."""
+    problem = None
+    if name == "mcnemar" and not metric.is_accuracy:
+        problem = f"compares accuracies, not {metric.name}. Use bootstrap"
+    elif name in ("corrected-t", "bayes") and not layout.about_methods:
+        problem = "needs cross-validation or several random holdouts. Split that way, use bootstrap"
     elif name.startswith("5x2cv") and (
-        layout.kind != "folds" or [len(each) for each in layout.repeats] != [2] * 5
+        layout.kind != "folds" or [len(repeat) for repeat in layout.repeats] != [2] * 5
     ):
-        need = "needs five repeats of two folds. Give --folds 2 --repeats 5"
+        problem = "needs five repeats of two folds. Give --folds 2 --repeats 5"
     elif name == "permutation" and metric.needs == "scores":
-        need = (
-            f"cannot test {metric.name}: two systems' scores have different scales. Use bootstrap"
-        )
-    if need:
-        raise UsageError(f"--significance {name} {need}, or leave --significance out.")
-    rows = round(layout.test_size * layout.folds)
-    if name in ON_ROWS and not isinstance(metric, Counting) and rows > limits.RESAMPLED_ROWS:
+        problem = f"cannot test {metric.name}: systems' scores have different scales. Use bootstrap"
+    if problem:
+        raise UsageError(f"--significance {name} {problem}, or leave --significance out.")
+    rows, limit = round(layout.test_size * layout.folds), metric.resampler.max_rows
+    if name in ROW_TESTS and rows > limit:
         raise LimitError(
             f"--significance {name} recomputes {metric.name} for every resample, and the limit "
-            f"for that is {limits.RESAMPLED_ROWS:,} tested rows, not {rows:,}. Leave it out."
+            f"for that is {limit:,} test rows, not {rows:,}. Leave it out."
         )
 
 
 @dataclass(frozen=True)
-class Published:
+class PublishedTest:
     name: str
     design: Design
     metric: Metric
@@ -57,15 +58,14 @@ class Published:
     family: int
     """The number of pairs that Holm's method adjusts for."""
 
-    def test(
-        self, a: Scored, b: Scored, default: Difference
-    ) -> tuple[Difference | Undefined, Posterior | None]:
+    def run(self, a: ScoredSystem, b: ScoredSystem, default: Difference) -> TestResult:
+        """Test a minus b. `default` is the result of the design's own test."""
         if self.name == "mcnemar":
-            counts = a.cells.discordant(b.cells)
-            return inference.mcnemar_difference(*counts, len(a.cells.sample), self.level), None
-        if self.name in ON_ROWS:
-            return self._resampled(a, b, default), None
-        first, second = self._by_fold(a), self._by_fold(b)
+            counts = discordant_counts(a.primary.tested[0], b.primary.tested[0])
+            return mcnemar_difference(*counts, self.level), None
+        if self.name in ROW_TESTS:
+            return self._resample(a, b, default), None
+        first, second = self._fold_scores(a), self._fold_scores(b)
         if not np.isfinite(first - second).all():
             return Undefined(f"{self.name} needs a score for every fold, and one has none"), None
         posterior = None
@@ -78,28 +78,32 @@ class Published:
             if self.name == "bayes":
                 posterior = stats.bayesian_t(first, second, ratio, self.margin)
                 result = replace(result, method="credible interval", test="Bayesian correlated t")
-        return inference.clipped(result, self.metric, self.design), posterior
+        return clip_to_bounds(result, self.metric, self.design), posterior
 
-    def _by_fold(self, scored: Scored) -> Floats:
-        rows, positive = self.design.rows, self.design.positive
-        scores = [
-            self.metric.score(rows.labels[fold.test], predictions, len(rows.classes), positive)
-            for fold, predictions in zip(self.design.folds, scored.system.tested, strict=True)
-        ]
-        return np.array(scores, np.float64)
+    def _fold_scores(self, scored: ScoredSystem) -> Floats:
+        y_true = (self.design.target[fold.test] for fold in self.design.folds)
+        return np.array(list(map(self.metric.evaluate, y_true, scored.system.tested)), np.float64)
 
-    def _resampled(self, a: Scored, b: Scored, default: Difference) -> Difference:
-        # One order draws for both, so that swapping the systems mirrors the result.
-        if a.system.name > b.system.name:
-            return -self._resampled(b, a, -default)
-        first, second = (self.design.answers(each.system.tested) for each in (a, b))
-        # Enough resamples that an adjusted p can get well under the level.
+    def _resample(self, a: ScoredSystem, b: ScoredSystem, default: Difference) -> Difference:
+        # Both orders draw the same resamples, so that swapping the systems mirrors the result.
+        if a.name > b.name:
+            return -self._resample(b, a, -default)
+        resampler = self.metric.resampler(self.metric, a.primary.tested[0], b.primary.tested[0])
+        score, counts, rng = resampler.score, resampler.counts, np.random.default_rng(self.seed)
+        # Enough resamples that an adjusted p-value can get well under the level.
         least = min(99_999, max(999, math.ceil(10 * self.family / (1 - self.level))))
-        permute = self.name == "permutation"
-        result = resampled(
-            self.metric, first, second, self.level, self.seed, least, permute=permute
-        )
-        if result.high - result.low > 1e-12:
-            return result
-        # Every resample agrees, which says nothing of how sure one can be.
-        return replace(default, p=result.p, test=result.test) if permute else default
+        resamples = max(least, min(bootstrap.RESAMPLES, _RESAMPLING_BUDGET // resampler.cost))
+        width = len(self.design.target.classes)
+
+        def after_drawing(drawn: Counts) -> Floats:
+            return score(drawn, None) - score(None, drawn)
+
+        def after_swapping(swapped: Counts) -> Floats:
+            return score(counts - swapped, swapped) - score(swapped, counts - swapped)
+
+        result = bootstrap.bootstrap(counts, after_drawing, self.level, resamples, rng, width)
+        if self.name == "permutation":
+            result = bootstrap.permutation(result, counts, after_swapping, resamples, rng, width)
+            default = replace(default, p=result.p, test=result.test)
+        # If every resample agrees, that says nothing about the uncertainty.
+        return result if result.high - result.low > 1e-12 else default

@@ -1,33 +1,59 @@
-"""Where systems differ: scores and paired differences on each class, and on each slice."""
+"""Scores and paired differences on slices of the data, such as the values of a column."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import comb
+from itertools import combinations
+from typing import Self
 
 import numpy as np
+import polars as pl
 
-from evalkit import stats
-from evalkit.analysis import inference
-from evalkit.analysis.comparisons import winner_of
+from evalkit.analysis.comparisons import Comparison, decide_winners
 from evalkit.analysis.design import Design
-from evalkit.analysis.out_of_fold import Pool
-from evalkit.analysis.results import Measured
-from evalkit.analysis.slicing import Division
-from evalkit.core.run import Predictions, System
-from evalkit.metrics import Metric
-from evalkit.metrics.measurement import Undefined
-from evalkit.stats import Difference
+from evalkit.analysis.inference import Measured, Measurements, confidence_interval, paired_test
+from evalkit.core import limits
+from evalkit.core.arrays import Codes, Floats
+from evalkit.core.dataset import MISSING_CATEGORY, encode_categories
+from evalkit.core.errors import UsageError
+from evalkit.core.run import Predictions, Rows, System
+from evalkit.io.column_names import find_column
+from evalkit.metrics.base import Metric
+
+_QUANTILES = (0.25, 0.5, 0.75)
+_FEW_NUMBERS = 10
+"""A numeric column with more distinct values than this is cut into quartiles."""
 
 
 @dataclass(frozen=True)
-class Gap:
-    a: str
-    b: str
-    difference: Measured
-    """a minus b."""
-    p: float | None
-    p_adjusted: float | None = None
-    winner: str | None = None
+class Slicing:
+    """One way of dividing the rows into slices."""
+
+    by: str
+    names: Sequence[str]
+    index: Codes
+    """Each row's position in `names`."""
+
+    @classmethod
+    def by_value(cls, by: str, names: Sequence[str], index: Codes, limit: int) -> Self:
+        """Make a slice of each value. Past the limit, the rarest values share one slice."""
+        if len(names) <= limit:
+            return cls(by, names, index)
+        kept = np.sort(np.argsort(-np.bincount(index), stable=True)[: limit - 1])
+        renumbered = np.full(len(names), len(kept), np.int32)
+        renumbered[kept] = np.arange(len(kept))
+        return cls(by, [*(names[code] for code in kept), "(all others)"], renumbered[index])
+
+    @classmethod
+    def by_quartile(cls, by: str, values: Floats) -> Self:
+        present = values[~np.isnan(values)]
+        tops = np.unique(np.quantile(present, [*_QUANTILES, 1], method="inverted_cdf"))
+        bottoms = [present.min(), *(present[present > top].min() for top in tops[:-1])]
+        names = [
+            f"{low:.10g}" if low == top else f"{low:.10g} to {top:.10g}"
+            for low, top in zip(bottoms, tops, strict=True)
+        ]
+        return cls(by, [*names, MISSING_CATEGORY], tops.searchsorted(values).astype(np.int32))
 
 
 @dataclass(frozen=True)
@@ -35,104 +61,78 @@ class Slice:
     by: str
     value: str
     rows: int
-    """Tested in the first repeat."""
+    """The number of its rows that the first repeat tests."""
+    design_effect: float
+    """By how much clusters among those rows inflate a variance."""
     scores: Mapping[str, Measured]
-    gaps: tuple[Gap, ...]
+    comparisons: Sequence[Comparison]
     p_adjusted: float | None = None
-    """Of the test that the best system is as accurate here as on the other rows."""
+    """Of the test that the leader does as well here as on the other rows, where one is made."""
     weak: bool = False
-    """Whether that test shows it to be less accurate here."""
+    """Whether that test shows that the leader does worse here."""
 
 
-@dataclass(frozen=True)
-class Slicer:
-    design: Design
-    pool: Pool
-    systems: Sequence[System]
-    """Those that finished, in the order given."""
-    best: System
-    level: float
-
-    def slices(self, divisions: Iterable[Division], metric: Metric) -> tuple[Slice, ...]:
-        """The best system against each of the others. All slices are one family for Holm."""
-        right = self.pool.labels(self.best) == self.pool.truth
-        tested = [_needed(system.tested, metric) for system in self.systems]
-        found, alone, below = [], [], []
-        for division in divisions:
-            index = division.index[self.pool.rows]
-            sizes, correct = np.bincount(index), np.bincount(index, right)
-            for at in np.flatnonzero(sizes).tolist():
-                design = self.design.on(division.index == at)
-                scores, gaps = self._compared(design, metric, tested)
-                found.append(Slice(division.by, division.names[at], int(sizes[at]), scores, gaps))
-                table = np.array([(correct[at], sizes[at]), (right.sum(), len(right))])
-                table[1] -= table[0]
-                alone.append(_unlike_the_rest(design, table) if table[1, 1] else None)
-                below.append(correct[at] / sizes[at] < right.mean())
-
-        raw = [gap.p for each in found for gap in each.gaps]
-        # The best system was picked on these rows, so the pairs without it count as tests too.
-        untested = [1.0] * (len(found) * comb(len(self.systems) - 1, 2))
-        adjusted = iter(stats.holm([*raw, *untested]))
-        return tuple(
-            replace(
-                each,
-                gaps=tuple(decided(gap, next(adjusted), metric, self.level) for gap in each.gaps),
-                p_adjusted=p,
-                weak=bool(lower and p is not None and p <= 1 - self.level),
-            )
-            for each, p, lower in zip(found, stats.holm(alone), below, strict=True)
+def slice_column(rows: Rows, name: str) -> pl.Series:
+    if (found := find_column(name, rows.columns.columns)) is None:
+        raise UsageError(
+            f"The run did not keep a column {name!r}. Give --slice {name} to the command that "
+            "makes the run."
         )
+    return rows.columns[found].cast(pl.String)
 
-    def _compared(
-        self, design: Design, metric: Metric, tested: Sequence[Sequence[Predictions]]
-    ) -> tuple[dict[str, Measured], tuple[Gap, ...]]:
-        scores, measured = {}, {}
-        for system, own in zip(self.systems, tested, strict=True):
-            answers = [design.answers(own, repeat) for repeat in range(len(design.samples))]
-            values = [inference.measure(metric, each) for each in answers]
-            spreads = (
-                inference.spread(metric, *each) for each in zip(answers, values, strict=True)
-            )
-            measured[system.name] = inference.all_defined(values)
-            scores[system.name] = inference.interval(
-                design, metric, inference.all_defined(spreads), self.level
-            )
-        order, best = list(measured), self.best.name
-        pairs = [sorted([best, name], key=order.index) for name in order if name != best]
-        return scores, tuple(
-            gap(a, b, inference.contrast(design, metric, measured[a], measured[b], self.level))
+
+def make_slicings(rows: Rows, names: Sequence[str]) -> Iterator[Slicing]:
+    """Slice by the length of the text, if there is any, and by each named column."""
+    if rows.text is not None:
+        lengths = rows.text.str.strip_chars().str.len_chars()
+        yield Slicing.by_quartile("text length", lengths.to_numpy().astype(np.float64))
+    for name in dict.fromkeys(names):
+        column = slice_column(rows, name).str.strip_chars().replace("", None)
+        values = column.cast(pl.Float64, strict=False)
+        numeric = values.null_count() == column.null_count() and values.is_finite().all()
+        if numeric and values.n_unique() > _FEW_NUMBERS:
+            yield Slicing.by_quartile(name, values.to_numpy())
+        else:
+            yield Slicing.by_value(name, *encode_categories(column), limits.SLICES)
+
+
+def compare_slices(
+    design: Design,
+    slicings: Iterable[Slicing],
+    systems: Sequence[System],
+    leader: str,
+    metric: Metric,
+    level: float,
+) -> list[Slice]:
+    """Compare the leader with each other system on each slice, as one family of tests."""
+    predictions = {system.name: system.tested for system in systems}
+    if metric.needs == "labels":  # Scores are most of the cost of selecting rows.
+        predictions = {k: tuple(Predictions(p.labels) for p in v) for k, v in predictions.items()}
+    pairs = [pair for pair in combinations(predictions, 2) if leader in pair]
+    first_repeat = np.concatenate([design.folds[at].test for at in design.layout.repeats[0]])
+
+    def compare(by: str, value: str, part: Design) -> Slice:
+        measured = {
+            name: Measurements.of(metric, part.prediction_sets(folds))
+            for name, folds in predictions.items()
+        }
+        scores = {
+            k: confidence_interval(part, metric, v.variances, level) for k, v in measured.items()
+        }
+        comparisons = [
+            Comparison.of(a, b, paired_test(part, metric, measured[a], measured[b], level))
             for a, b in pairs
-        )
+        ]
+        sample = part.samples[0]
+        return Slice(by, value, len(sample), sample.design_effect, scores, comparisons)
 
-
-def gap(a: str, b: str, difference: Difference | Undefined) -> Gap:
-    if isinstance(difference, Undefined):
-        return Gap(a, b, difference, None)
-    return Gap(a, b, difference.estimate, difference.p)
-
-
-def decided(gap: Gap, adjusted: float | None, metric: Metric, level: float) -> Gap:
-    if adjusted is None or isinstance(gap.difference, Undefined):
-        return gap
-    winner = winner_of((gap.a, gap.b), gap.difference, adjusted, metric, level)
-    return replace(gap, p_adjusted=adjusted, winner=winner)
-
-
-def _needed(tested: Sequence[Predictions], metric: Metric) -> Sequence[Predictions]:
-    """Scores are most of the cost of taking some rows."""
-    return [Predictions(part.labels) for part in tested] if metric.needs == "labels" else tested
-
-
-def _unlike_the_rest(design: Design, table: np.ndarray) -> float:
-    """Fisher's exact test on (correct, tested) rows, counted at their effective size."""
-    from scipy.stats import hypergeom
-
-    effect = max(1, design.layout.correction) * design.samples[0].crowding
-    (correct, tested), (all_correct, rows) = (table / effect).cumsum(axis=0).round().astype(int)
-    if not 0 < tested < rows:
-        return 1.0
-    shape = (rows, all_correct, tested)
-    return min(
-        1.0, 2 * float(min(hypergeom.cdf(correct, *shape), hypergeom.sf(correct - 1, *shape)))
-    )
+    slices = [
+        compare(slicing.by, slicing.names[code], design.restrict(slicing.index == code))
+        for slicing in slicings
+        for code in np.flatnonzero(np.bincount(slicing.index[first_repeat])).tolist()
+    ]
+    # The leader was picked on these rows, so the pairs without it count as tests too.
+    untested = len(slices) * math.comb(len(systems) - 1, 2)
+    family = [pair for each in slices for pair in each.comparisons]
+    decided = iter(decide_winners(family, metric, level, untested))
+    return [replace(each, comparisons=[next(decided) for _ in pairs]) for each in slices]

@@ -1,32 +1,26 @@
-"""Compare predictions that were made elsewhere."""
+"""`evalkit.compare_predictions`."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from evalkit.analysis.evaluation import check_test_options
-from evalkit.api import catalogue
-from evalkit.api.conclude import check_names, check_outputs, conclude, out_folder
-from evalkit.api.keywords import gathered
-from evalkit.api.positive import positive_class
-from evalkit.core.options import (
-    COMPARE_PREDICTIONS,
-    IntervalOptions,
-    ReadOptions,
-    RunOptions,
-    TestOptions,
-    pick,
-)
-from evalkit.core.run import Run
-from evalkit.engine import provenance
+from evalkit.core.option_parsing import takes_options
+from evalkit.core.options import ComparePredictionsOptions
+from evalkit.core.target import ClassTarget
+from evalkit.engine.experiment import add_baselines, count_cores
+from evalkit.engine.provenance import add_provenance, hash_data
+from evalkit.io.outputs import check_outputs, check_system_names
 from evalkit.io.predictions.files import is_path
-from evalkit.io.predictions.reading import Submitted
-from evalkit.io.predictions.system_names import Named, labelled
+from evalkit.io.predictions.reading import read_predictions
+from evalkit.io.predictions.system_names import parse_named_sources
+from evalkit.io.runs.folder import claim_folder
+from evalkit.pipeline.parsing import find_metrics
 from evalkit.pipeline.registry import Registry
 from evalkit.report.report import Report
+from evalkit.tasks import find_task
 
 
-def compare_predictions(truth: Any = None, predictions: Any = None, **options: Any) -> Report:
+@takes_options(ComparePredictionsOptions)
+def compare_predictions(options: ComparePredictionsOptions) -> Report:
     """Say which system's predictions are better.
 
     `truth` is a sequence of labels, a frame or a path, or None if the predictions hold the labels.
@@ -36,39 +30,17 @@ def compare_predictions(truth: Any = None, predictions: Any = None, **options: A
 
     >>> report = compare_predictions([0, 1, 1, 0], {"a": [0, 1, 1, 1], "b": [0.1, 0.4, 0.8, 0.3]})
     """
-    chosen = gathered(options, COMPARE_PREDICTIONS, truth=truth, predictions=predictions)
-    sources = labelled(chosen.get("predictions"))
-    check_outputs({**chosen, "files": [source for _, source in sources if is_path(source)]})
-    registry = catalogue.registry(pick(RunOptions, chosen).plugin)
-    metric, metrics = catalogue.metrics(registry, pick(IntervalOptions, chosen).metric)
-    run = _run(sources, registry, chosen)
-    names = [system.name for system in run.systems]
-    check_names(names, chosen)
-    floors = [system.name for system in run.baselines]
-    check_test_options(run.folds, [*names, *floors], metric, pick(TestOptions, chosen))
-    with out_folder(chosen) as folder:
-        made = replace(
-            run.provenance,
-            command=_command(sources, chosen),
-            versions=provenance.versions([type(metric).__module__]),
-            data_hash=provenance.data_hash(run.rows) if folder else None,
-        )
-        return conclude(replace(run, provenance=made), metrics, chosen, folder)
-
-
-def _run(sources: list[Named], registry: Registry, chosen: Mapping[str, Any]) -> Run:
-    """What was read of the files is freed on return, before the analysis needs the room."""
-    reading, asked = pick(ReadOptions, chosen), pick(IntervalOptions, chosen).positive
-    given = Submitted.of(chosen.get("truth"), sources, reading, registry, chosen.get("slice", ()))
-    rows = given.rows
-    positive = positive_class(rows.classes, rows.labels, asked, rows.source.directives)
-    return given.run(positive, pick(RunOptions, chosen).seed, chosen=asked is not None)
-
-
-def _command(sources: list[Named], chosen: Mapping[str, Any]) -> str | None:
-    options = {key: value for key, value in chosen.items() if key != "predictions"}
-    named = [options.get(key, "") for key in ("truth", "id", "group")]
-    if not all(map(is_path, [*named, *(source for _, source in sources)])):
-        return None
-    files = [f"{name}={path}" if name else path for name, path in sources]
-    return provenance.command("compare --predictions", files, options)
+    sources = parse_named_sources(options.predictions)
+    check_outputs(options, inputs=[options.truth, *(source for _, source in sources)])
+    task, registry = find_task(ClassTarget.task), Registry(options.plugin)
+    metrics = find_metrics(options.metric, task.metrics, registry)
+    run = add_baselines(read_predictions(options, sources, registry), task, metrics, options)
+    check_system_names([system.name for system in run.systems], options)
+    names = [system.name for system in (*run.systems, *run.baselines)]
+    check_test_options(run.folds, names, metrics.primary, options)
+    files = [f"{name}={source}" if name and is_path(source) else source for name, source in sources]
+    run = add_provenance(run, "compare --predictions", files, options, [metrics.primary])
+    with claim_folder(options.out) as folder:
+        if folder:
+            run = replace(run, provenance=replace(run.provenance, data_hash=hash_data(run.rows)))
+        return task.report(run, metrics, options, folder, count_cores(options.jobs))

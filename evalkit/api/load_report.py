@@ -1,59 +1,53 @@
-"""Report on a saved run."""
+"""`evalkit.load_report`."""
 
 import logging
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from functools import partial
 
-from evalkit.api.conclude import check_names, check_outputs, conclude, out_folder
-from evalkit.api.keywords import gathered
-from evalkit.api.positive import positive_class
-from evalkit.core.errors import UsageError, suggestion
-from evalkit.core.options import REPORT, IntervalOptions, pick
-from evalkit.io.runs.saved import load_run
-from evalkit.metrics import BUILT_IN, Metric
+from evalkit.core.errors import UsageError
+from evalkit.core.option_parsing import given_values, parse_options, takes_options
+from evalkit.core.options import LoadReportOptions
+from evalkit.engine.experiment import count_cores
+from evalkit.io.outputs import check_outputs, check_system_names
+from evalkit.io.runs.folder import claim_folder
+from evalkit.io.runs.save_load import load_run
+from evalkit.pipeline.parsing import find_metrics
+from evalkit.pipeline.registry import Registry
 from evalkit.report.report import Report
+from evalkit.tasks import find_task
 
 
-def load_report(run: str | Path, **options: Any) -> Report:
-    """The report of a run that `out=` saved, by any built-in metric. No plugin is imported.
+@takes_options(LoadReportOptions)
+def load_report(options: LoadReportOptions) -> Report:
+    """Report on the run that `out=` saved in `folder`, by any built-in metric.
 
-    Options that are left out are as they were for the run's first report.
+    No plugin is imported. Options that are left out are as they were for the run's first report.
     """
-    given = gathered(options, REPORT)
-    check_outputs(given)
-    saved = load_run(run)
-    metrics = {cls.name: cls() for cls in BUILT_IN}
-    chosen = {**_usable(dict(saved.options), given, metrics), **given}
-    scoring, opened = pick(IntervalOptions, chosen), saved.run
-    if scoring.positive is not None:
-        rows = opened.rows
-        opened = replace(
-            opened, positive=positive_class(rows.classes, rows.labels, scoring.positive, {})
-        )
-    names = [system.name for system in opened.systems]
-    check_names(names, chosen)
-    built_in_metric(scoring.metric)
-    with out_folder(chosen) as folder:
-        return conclude(opened, list(metrics.values()), chosen, folder)
-
-
-def built_in_metric(name: str) -> Metric:
-    known = {cls.name: cls for cls in BUILT_IN}
-    if name.replace("-", "_") not in known:
-        raise UsageError(f"There is no built-in metric {name!r}. {suggestion(name, known)}")
-    return known[name.replace("-", "_")]()
-
-
-def _usable(
-    first: dict[str, Any], given: dict[str, Any], metrics: dict[str, Metric]
-) -> dict[str, Any]:
-    """The first report's options, less those that belong to a metric that is no longer the one."""
-    metric = first.get("metric", IntervalOptions.metric).replace("-", "_")
-    if "metric" not in given and metric not in metrics:
-        logging.getLogger("evalkit").warning(
-            f"The run was judged by {metric}, a plugin's metric. This report is by accuracy."
-        )
-    elif given.get("metric", metric).replace("-", "_") == metric:
-        return first
-    return {key: first[key] for key in first.keys() - {"metric", "margin", "significance"}}
+    if options.folder is None:
+        raise UsageError("Give the folder of a saved run.")
+    check_outputs(options)
+    saved = load_run(options.folder, lambda task: find_task(task).target_type)
+    run, task = saved.run, find_task(saved.run.target.task)
+    find = partial(find_metrics, reported=task.metrics, registry=Registry(installed=False))
+    metrics, defaults = find(options.metric), dict(saved.options)
+    try:
+        first = find(defaults.get("metric"))
+    except UsageError:
+        first = None
+    if first and options.metric is None:
+        metrics = first
+    elif not first or first.primary_name != metrics.primary_name:
+        if options.metric is None:
+            logging.getLogger("evalkit").warning(
+                f"The run was judged by {defaults['metric']}, a plugin's metric. This report is by "
+                f"{metrics.primary_name}."
+            )
+        # These belong to the first report's metric.
+        defaults = {
+            k: v for k, v in defaults.items() if k not in ("metric", "margin", "significance")
+        }
+    options = parse_options(LoadReportOptions, defaults | given_values(options))
+    if options.positive is not None:
+        run = run.with_target(task.set_positive(run.target, options.positive))
+    check_system_names([system.name for system in run.systems], options)
+    with claim_folder(options.out) as folder:
+        return task.report(run, metrics, options, folder, count_cores())

@@ -1,34 +1,43 @@
-"""How models of one domain fare on the others."""
+"""`evalkit.transfer`."""
 
 from dataclasses import replace
-from typing import Any
 
-from evalkit.analysis.transfer import Domains, Transfer
-from evalkit.api.conclude import check_outputs, published, stamped
-from evalkit.api.keywords import gathered
+from evalkit.analysis.transfer import Transfer
 from evalkit.core.errors import UsageError
-from evalkit.core.options import TRANSFER, IntervalOptions, pick
-from evalkit.engine.experiment import Study
-from evalkit.engine.splitting import folds_of, population
+from evalkit.core.option_parsing import takes_options
+from evalkit.core.options import SplitOptions, TransferOptions
+from evalkit.engine.domains import Domains
+from evalkit.engine.experiment import Experiment
+from evalkit.engine.splitting import make_folds, to_population
+from evalkit.io.outputs import check_plots
 from evalkit.report.report import Report
+from evalkit.report.sections.transfer import transfer_sections
+from evalkit.tasks import find_task
 
 
-def transfer(data: Any = None, pipelines: Any = None, **options: Any) -> Report:
-    """Train on each value of the column `by=`, and test on held-out rows of every one.
+@takes_options(TransferOptions)
+def transfer(options: TransferOptions) -> Report:
+    """Train on each value of the column `by`, and test on held-out rows of every one.
 
     `data` and `pipelines` are as for `compare`, and the options are those of `evalkit transfer`.
     """
-    chosen = gathered(options, TRANSFER, data=data, pipelines=pipelines)
-    if "by" not in chosen:
+    if options.by is None:
         raise UsageError("Name the column that holds each row's domain: --by COLUMN.")
-    check_outputs(chosen)
-    study = replace(Study.of(chosen, default_split="holdout", apart=[chosen["by"]]), baselines=())
-    domains = Domains.of(study.rows, chosen["by"])
-    # One split for all domains keeps a copy, or a group, on one side across domains too.
-    strata = replace(population(study.rows), labels=domains.strata(study.rows))
-    assert study.splitter is not None
-    [split] = folds_of(study.splitter, strata, study.settings.task.seed)
-    run = stamped(study.run(domains.folds(split)), "transfer", chosen, study.modules)
-    return published(
-        Transfer.of(run, domains, study.metric, pick(IntervalOptions, chosen).level), chosen
+    check_plots(options)
+    task, holdout = (
+        find_task(options.task),
+        SplitOptions(split="holdout", test_size=options.test_size),
     )
+    experiment = Experiment.prepare(options, task, options.pipelines, holdout, domain=options.by)
+    domains = Domains.of(experiment.rows, options.by)
+    # One split for all domains keeps duplicates and groups on one side across domains too.
+    population = replace(to_population(experiment.rows), labels=domains.strata(experiment.rows))
+    assert experiment.splitter is not None
+    [split] = make_folds(experiment.splitter, population, options.seed)
+    run = experiment.add_provenance(
+        experiment.run(domains.folds(split)), "transfer", options.pipelines
+    )
+    result = Transfer(run, domains, experiment.metrics, options.level)
+    report = Report(result, transfer_sections(result), options)
+    report.write_files()
+    return report

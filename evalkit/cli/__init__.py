@@ -7,16 +7,12 @@ import sys
 import typer
 
 from evalkit import __version__
-from evalkit.cli import compare, curve, plugins, predict, rank, report, stats, transfer
-from evalkit.cli.command import SETTINGS
+from evalkit.cli import commands, plugins, stats
+from evalkit.cli.flags import SETTINGS
 
 app = typer.Typer(**SETTINGS)
-app.command()(compare.compare)
-app.command()(report.report)
-app.command()(curve.curve)
-app.command()(transfer.transfer)
-app.command()(predict.predict)
-app.command()(rank.rank)
+for name in ("compare", "report", "curve", "transfer", "predict", "rank"):
+    app.command()(getattr(commands, name))
 app.add_typer(stats.app, name="stats")
 app.add_typer(plugins.app, name="plugins")
 

@@ -1,3 +1,5 @@
+"""The commands of `evalkit plugins`."""
+
 import json
 import tempfile
 from collections.abc import Iterable
@@ -5,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from evalkit.cli.command import SETTINGS, command
+from evalkit.cli.flags import SETTINGS, command
 from evalkit.core.errors import printable
 
 app = typer.Typer(**SETTINGS)
@@ -50,10 +52,10 @@ def list_(plugin: Files = None, format: Format = "text", details: Details = Fals
     Example:
       evalkit plugins list
     """
-    from evalkit.api import catalogue
+    from evalkit.pipeline.registry import Registry
     from evalkit.report import components
 
-    found = catalogue.plugins(*plugin or ())
+    found = Registry(plugin or ()).plugins
     _print(components.catalogue(found, details), list(map(components.plugin_data, found)), format)
 
 
@@ -70,10 +72,10 @@ def show(
     Example:
       evalkit plugins show words
     """
-    from evalkit.api import catalogue
+    from evalkit.pipeline.registry import ROLES, Registry
     from evalkit.report import components
 
-    entry = catalogue.component(name, *plugin or ())
+    entry = Registry(plugin or ()).find(name, *ROLES)
     _print(components.description(entry), components.entry_data(entry), format)
 
 
@@ -93,13 +95,14 @@ def check(
     """
     from hypothesis.configuration import set_hypothesis_home_dir
 
-    from evalkit.api import catalogue
+    from evalkit.pipeline.parsing import parse_components
+    from evalkit.pipeline.registry import Registry
 
     with tempfile.TemporaryDirectory() as scratch:
         set_hypothesis_home_dir(scratch)
         from evalkit.testing import checks
 
-        passed = list(map(_passes, checks(*catalogue.instances(name, *plugin or ()))))
+        passed = list(map(_passes, checks(*parse_components(name, Registry(plugin or ())))))
         set_hypothesis_home_dir(None)
     typer.echo(f"{sum(passed)} passed, {len(passed) - sum(passed)} failed")
     raise typer.Exit(0 if all(passed) else 1)

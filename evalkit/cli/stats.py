@@ -1,3 +1,5 @@
+"""The calculators of `evalkit stats`."""
+
 import dataclasses
 import json
 from typing import Annotated, Any, Literal
@@ -5,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import evalkit
-from evalkit.cli.command import SETTINGS, command
+from evalkit.cli.flags import SETTINGS, command
 from evalkit.core.errors import UsageError
 
 app = typer.Typer(**SETTINGS, no_args_is_help=True)
@@ -51,7 +53,7 @@ def interval(
     """
     found = evalkit.stats.proportion_interval(k, n, method=method, level=level)
     bounds = f"{found.low:.4f} to {found.high:.4f}"
-    _print(found, format, f"{found.value:.4f} ({level * 100:g}% interval {bounds}; {found.method})")
+    _print(found, format, f"{found.value:.4f} ({level * 100:g}% CI {bounds}; {found.method})")
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""Labelled rows in memory, whatever they were read from."""
+"""A data set in memory, whatever it was read from, and the findings about it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,12 +7,18 @@ from typing import Any, Literal, TypeAlias
 import polars as pl
 
 from evalkit.core.arrays import Codes, Matrix
-from evalkit.core.finding import Finding
+from evalkit.core.target import Target
 
-Kind: TypeAlias = Literal["text", "table", "matrix"]
 
-NO_CLASS = -1
-"""The code of a row that has no label, and of a prediction that is not one of the classes."""
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    """Stable, for programs to match on: `rows_without_label`."""
+    message: str
+    """A sentence or two, with the consequence in numbers."""
+
+
+InputKind: TypeAlias = Literal["text", "table", "matrix"]
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,7 @@ class Inputs:
     """The features as Python passed them (a frame, an array), for the user's own estimators."""
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> InputKind:
         return "text" if self.text is not None else "table" if self.table is not None else "matrix"
 
 
@@ -52,10 +58,7 @@ class Source:
 @dataclass(frozen=True)
 class Dataset:
     inputs: Inputs
-    labels: Codes
-    """Each row's position in `classes`; `NO_CLASS` for rows that are only to be predicted."""
-    classes: tuple[str, ...]
-    """Sorted as text."""
+    target: Target
     source: Source
     positions: Codes
     """Each row's number in its own file, from 0. Rows that were left out leave gaps."""
@@ -72,4 +75,14 @@ class Dataset:
     """The text as in the file, before `inputs.text` lost its padding."""
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return len(self.target)
+
+
+MISSING_CATEGORY = "(missing)"
+
+
+def encode_categories(column: pl.Series) -> tuple[list[str], Codes]:
+    """Return the sorted distinct values, and each row's position among them."""
+    filled = column.str.strip_chars().replace("", None).fill_null(MISSING_CATEGORY)
+    names = filled.unique().sort()
+    return names.to_list(), filled.cast(pl.Enum(names)).to_physical().cast(pl.Int32).to_numpy()

@@ -14,23 +14,22 @@ _FEW, _CONTINUOUS = 10, 20
 """Between these numbers of values, only a finely measured column is continuous."""
 
 
-def rows_of(dataset: Dataset) -> Rows:
+def make_rows(dataset: Dataset) -> Rows:
     """What a run keeps of the data."""
     inputs = dataset.inputs
-    copies = _repeats(_fingerprints(inputs))
+    duplicates = _repeats(_fingerprints(inputs))
     groups = None if dataset.groups is None else factorize(dataset.groups)
-    certain = copies is not None and (inputs.text is not None or _has_continuous_column(inputs))
+    certain = duplicates is not None and (inputs.text is not None or _has_continuous_column(inputs))
     return Rows(
-        dataset.labels,
-        dataset.classes,
+        dataset.target,
         dataset.source,
         dataset.positions,
         dataset.ids,
         dataset.groups,
         inputs.text if dataset.verbatim is None else dataset.verbatim,
         dataset.columns,
-        copies,
-        _merged(copies if certain else None, groups),
+        duplicates,
+        _merged(duplicates if certain else None, groups),
     )
 
 
@@ -89,16 +88,16 @@ def _is_continuous(column: Matrix, rows: int) -> bool:
     return len(distinct) > _FEW and not np.allclose(distinct, distinct.round(1))
 
 
-def _merged(copies: Codes | None, groups: Codes | None) -> Codes | None:
+def _merged(duplicates: Codes | None, groups: Codes | None) -> Codes | None:
     if groups is None:
-        return copies
-    if copies is not None:
+        return duplicates
+    if duplicates is not None:
         from scipy.sparse.csgraph import connected_components
 
         count = int(groups.max()) + 1
-        size = count + int(copies.max()) + 1
+        size = count + int(duplicates.max()) + 1
         links = sparse.coo_array(
-            (np.ones(len(groups), bool), (groups, copies + count)), (size, size)
+            (np.ones(len(groups), bool), (groups, duplicates + count)), (size, size)
         )
         groups = connected_components(links, directed=False)[1][groups]
     return _repeats(pl.Series(groups))

@@ -1,223 +1,217 @@
-"""Every option, once: a command's flag, a Python keyword and a TOML key are the same field."""
+"""Every option, defined once: a field is the flag, the Python keyword and the TOML key."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from os import PathLike
+from typing import Any, Literal, TypeAlias
 
-from evalkit.core.parameters import Parameter, Parameters, param, parameters
+from evalkit.core.parameters import Parameters, param
 
-Group = TypeVar("Group", bound=Parameters)
+FilePath: TypeAlias = str | PathLike[str]
+Data: TypeAlias = Any
+"""A path, a pandas or Polars frame, or `(X, y)`."""
+Pipelines: TypeAlias = Any
+"""A list of pipelines, or a dict of them by name. Each is text, an estimator or a list of steps."""
+ColumnOrValues: TypeAlias = Any
+"""The name of a column, or a sequence with a value for each row."""
+ReportFormat: TypeAlias = Literal["text", "markdown", "json", "latex", "html"]
+PlotFormat: TypeAlias = Literal["svg", "pdf", "png"]
+SignificanceTest: TypeAlias = Literal[
+    "mcnemar", "corrected-t", "5x2cv-t", "5x2cv-f", "bootstrap", "permutation", "bayes"
+]
 
 
 @dataclass(frozen=True)
-class ReadOptions(Parameters):
-    label: str | None = param(None, "The column of true classes.", metavar="COL")
+class Options(Parameters):
+    """The base of the option groups. `--help` lists them in the order of this file."""
+
+    given: tuple[str, ...] = field(default=(), init=False, repr=False, compare=False)
+    """The names of the options that the user set."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Options):
+    """How to read the data."""
+
+    label: str | None = param(None, "The column of true labels.", metavar="COL")
     text: str | None = param(None, "The column of text.", metavar="COL")
-    id: Any = param(None, "The column that names each row.", metavar="COL")
-    group: Any = param(
+    id: ColumnOrValues = param(None, "The column that identifies each row.", metavar="COL")
+    group: ColumnOrValues = param(
         None, "A column whose rows belong together, such as an author.", metavar="COL"
     )
-    ignore: tuple[str, ...] = param((), "Columns to leave out of the features.", metavar="COL,...")
-    columns: tuple[str, ...] = param(
-        (), "Names for the columns of a file with no header.", metavar="NAME,..."
+    ignore: Sequence[str] = param((), "Columns to leave out of the features.", metavar="COL,...")
+    columns: Sequence[str] = param(
+        (), "Column names for a file with no header.", metavar="NAME,..."
     )
-    missing: tuple[str, ...] = param(
-        (), "More markers of a missing feature value.", metavar="MARKER,..."
-    )
-    reader: str | None = param(None, "The file's format, where it is not plain.", metavar="NAME")
-    encoding: str | None = param(
-        None, "The file's encoding, where it is not plain.", metavar="NAME"
-    )
+    missing: Sequence[str] = param((), "More markers of a missing value.", metavar="MARKER,...")
+    reader: str | None = param(None, "The file's format, if it is not detected.", metavar="NAME")
+    encoding: str | None = param(None, "The file's encoding, such as gb18030.", metavar="NAME")
 
 
-@dataclass(frozen=True)
-class SplitOptions(Parameters):
+@dataclass(frozen=True, kw_only=True)
+class SplitOptions(Options):
     split: Any = param(
-        None,
-        "stratified (the default), holdout, round-robin, contiguous or any other splitter.",
-        metavar="STEP",
+        None, "stratified (the default), holdout or any other splitter.", metavar="STEP"
     )
-    folds: int | None = param(None, "The number of folds; 10 by default.", metavar="K")
-    repeats: int | None = param(None, "How often to split afresh; once by default.", metavar="R")
-    test_size: float | None = param(
-        None, "The share of rows that holdout tests; 0.2 by default.", metavar="F"
-    )
-    test: Any = param(None, "A given test set, instead of splitting.", metavar="DATA")
+    folds: int | None = param(None, "Cross-validation folds; 10 by default.", metavar="K")
+    repeats: int | None = param(None, "How many times to split; 1 by default.", metavar="R")
+    test_size: float | None = param(None, "The share to hold out; 0.2 by default.", metavar="F")
+    test: Data = param(None, "A separate test set, instead of splitting.", metavar="DATA")
 
 
-@dataclass(frozen=True)
-class RunOptions(Parameters):
-    seed: int = param(0, "Seeds every random choice.", at_least=0, below=2**32, metavar="N")
-    jobs: int | None = param(
-        None, "Cores to use; all by default. Results never depend on it.", at_least=1, metavar="N"
-    )
-    plugin: tuple[str, ...] = param((), "A Python file of your own components.", metavar="FILE")
+@dataclass(frozen=True, kw_only=True)
+class TaskOptions(Options):
+    task: str = param("classification", "The kind of prediction problem.", metavar="NAME")
 
 
-@dataclass(frozen=True)
-class ClusterOptions(Parameters):
-    cluster: Any = param(None, "Fit on the Dask cluster with this scheduler.", metavar="ADDRESS")
-
-
-@dataclass(frozen=True)
-class MetricOptions(Parameters):
-    metric: str = param("accuracy", "The one metric that the verdict is about.", metavar="NAME")
+@dataclass(frozen=True, kw_only=True)
+class MetricOptions(Options):
+    metric: str | None = param(None, "The primary metric; accuracy by default.", metavar="NAME")
     positive: str | int | bool | float | None = param(
         None,
-        "The positive class. By default 1, +1, true, yes, pos or positive, else the rarer class.",
+        "The positive class. By default 1, +1, true, yes, pos or positive, else the rarest class.",
         metavar="LABEL",
     )
 
 
-@dataclass(frozen=True)
-class IntervalOptions(MetricOptions):
+@dataclass(frozen=True, kw_only=True)
+class IntervalOptions(Options):
     level: float = param(0.95, "The confidence level.", at_least=0.5, below=1, metavar="F")
 
 
-@dataclass(frozen=True)
-class TestOptions(Parameters):
+@dataclass(frozen=True, kw_only=True)
+class TestOptions(Options):
+    __test__ = False  # pytest would collect it for its name.
+
     against: float | None = param(
         None, "Test each accuracy against this value.", above=0, below=1, metavar="F"
     )
-    margin: float | None = param(None, "The difference too small to matter.", above=0, metavar="F")
-    significance: (
-        Literal["mcnemar", "corrected-t", "5x2cv-t", "5x2cv-f", "bootstrap", "permutation", "bayes"]
-        | None
-    ) = param(None, "A published test, instead of the one the design calls for.", metavar="NAME")
-    require: tuple[str, ...] = param(
+    margin: float | None = param(None, "A difference too small to matter.", above=0, metavar="F")
+    significance: SignificanceTest | None = param(
+        None, "Use this published significance test, not the default one.", metavar="NAME"
+    )
+    require: Sequence[str] = param(
         (), 'Exit with status 3 unless "new>old" or "new>=old" is shown.', metavar="CLAIM"
     )
 
 
-@dataclass(frozen=True)
-class SaveOptions(Parameters):
-    out: str | None = param(None, "Save the run in this folder.", metavar="DIR")
-    save_predictions: str | None = param(
-        None, "Write every prediction to a CSV or Parquet file.", metavar="FILE"
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Options):
+    seed: int = param(0, "The random seed.", at_least=0, below=2**32, metavar="N")
+    jobs: int | None = param(
+        None, "Cores to use; all by default. Results never depend on it.", at_least=1, metavar="N"
     )
-    save_errors: str | None = param(
-        None, "Write the rows that any system got wrong to a CSV or Parquet file.", metavar="FILE"
+    plugin: Sequence[str] | Sequence[PathLike[str]] | PathLike[str] = param(
+        (), "A Python file of your own components.", metavar="FILE"
     )
 
 
-@dataclass(frozen=True)
-class SliceOptions(Parameters):
-    slice: tuple[str, ...] = param(
+@dataclass(frozen=True, kw_only=True)
+class ClusterOptions(Options):
+    cluster: Any = param(None, "Fit on the Dask cluster with this scheduler.", metavar="ADDRESS")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SliceOptions(Options):
+    slice: Sequence[str] = param(
         (), "Also compare the systems on each value of these columns.", metavar="COL,..."
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class SaveOptions(Options):
+    out: FilePath | None = param(None, "Save the run in this folder.", metavar="DIR")
+    save_predictions: FilePath | None = param(
+        None, "Write every prediction to a CSV or Parquet file.", metavar="FILE"
+    )
+    save_errors: FilePath | None = param(
+        None, "Write the rows that any system got wrong to a CSV or Parquet file.", metavar="FILE"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DisplayOptions(Options):
+    format: ReportFormat = param("text", "The format of the report.", metavar="NAME")
+    details: bool = param(False, "Add every metric, the classes, slices, thresholds and errors.")
+    plots: FilePath | None = param(None, "Write the figures to this folder.", metavar="DIR")
+    plot_format: PlotFormat = param("svg", "The file format for --plots.", metavar="NAME")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConfigOptions(Options):
+    config: FilePath | None = param(None, "A TOML file of options; flags win.", metavar="FILE")
+
+
 @dataclass(frozen=True)
-class Growing(Parameters):
-    sizes: tuple[float | str, ...] = param(
+class TrainOptions(ReadOptions, TaskOptions, MetricOptions, RunOptions, ConfigOptions):
+    """What every command that fits pipelines takes."""
+
+    data: Data = None
+
+
+@dataclass(frozen=True)
+class ExperimentOptions(TrainOptions, IntervalOptions, ClusterOptions, DisplayOptions):
+    """What every command that fits pipelines and reports on them takes."""
+
+    pipelines: Pipelines = None
+
+
+@dataclass(frozen=True)
+class ReportOptions(
+    MetricOptions, IntervalOptions, TestOptions, SliceOptions, SaveOptions, DisplayOptions
+):
+    """What every command that reports on a comparison takes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions(ExperimentOptions, SplitOptions, ReportOptions):
+    train_scores: bool = param(False, "Also score the training rows.")
+
+
+@dataclass(frozen=True)
+class ComparePredictionsOptions(ReadOptions, ReportOptions, RunOptions, ConfigOptions):
+    truth: Any = None
+    predictions: Any = None
+
+
+@dataclass(frozen=True)
+class LoadReportOptions(ReportOptions, ConfigOptions):
+    folder: FilePath | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveOptions(ExperimentOptions, SplitOptions):
+    sizes: Sequence[float | str] = param(
         (),
         "Shares of the training rows (0.5 or 50%), or numbers of rows; 10% to 100% by default.",
         metavar="SIZE,...",
     )
 
 
-@dataclass(frozen=True)
-class Transferring(Parameters):
+@dataclass(frozen=True, kw_only=True)
+class TransferOptions(ExperimentOptions):
     by: str | None = param(None, "The column that holds each row's domain.", metavar="COL")
-    test_size: float | None = param(
-        None, "The share of each domain's rows to test; 0.2 by default.", metavar="F"
-    )
+    test_size: float | None = param(None, "The share to hold out; 0.2 by default.", metavar="F")
 
 
 @dataclass(frozen=True)
-class Training(Parameters):
-    train_scores: bool = param(False, "Also score the training rows.")
-
-
-@dataclass(frozen=True)
-class Elsewhere(Parameters):
-    truth: Any = param(None, "With --predictions: a file of true labels.", metavar="FILE")
-
-
-@dataclass(frozen=True)
-class Predicting(Parameters):
-    on: Any = param(None, "The rows to label.", metavar="FILE")
-    passages: bool = param(False, "Label whole passages with a model of single words.")
-    save_predictions: str | None = param(
+class PredictOptions(TrainOptions):
+    pipeline: Any = None
+    _: KW_ONLY
+    on: Data = param(None, "The rows to predict.", metavar="FILE")
+    passages: bool = param(False, "Classify whole passages with a model of single words.")
+    save_predictions: FilePath | None = param(
         None, "Write to this CSV or Parquet file, not to standard output.", metavar="FILE"
     )
 
 
 @dataclass(frozen=True)
-class Ranking(Parameters):
+class RankOptions(MetricOptions, IntervalOptions, DisplayOptions, ConfigOptions):
+    tables: Any = None
+    _: KW_ONLY
     lower_is_better: bool = param(False, "The table holds errors or losses.")
 
 
 @dataclass(frozen=True)
-class DisplayOptions(Parameters):
-    format: Literal["text", "markdown", "json", "latex", "html"] = param(
-        "text", "What goes to standard output.", metavar="NAME"
-    )
-    details: bool = param(False, "Add every metric, the classes, slices, cut-offs and errors.")
-    plots: str | None = param(None, "Write the figures to this folder.", metavar="DIR")
-    plot_format: Literal["svg", "pdf", "png"] = param("svg", "For --plots.", metavar="NAME")
-
-
-@dataclass(frozen=True)
-class Config(Parameters):
-    config: str | None = param(None, "Options and pipelines in TOML; flags win.", metavar="FILE")
-
-
-_CONCLUDING = (SliceOptions, SaveOptions, DisplayOptions, Config)
-COMPARE = (
-    ReadOptions,
-    SplitOptions,
-    IntervalOptions,
-    TestOptions,
-    RunOptions,
-    ClusterOptions,
-    Training,
-    *_CONCLUDING,
-)
-COMPARE_PREDICTIONS = (
-    ReadOptions,
-    Elsewhere,
-    IntervalOptions,
-    TestOptions,
-    RunOptions,
-    *_CONCLUDING,
-)
-CURVE = (
-    Growing,
-    ReadOptions,
-    SplitOptions,
-    IntervalOptions,
-    RunOptions,
-    ClusterOptions,
-    DisplayOptions,
-    Config,
-)
-TRANSFER = (
-    Transferring,
-    ReadOptions,
-    IntervalOptions,
-    RunOptions,
-    ClusterOptions,
-    DisplayOptions,
-    Config,
-)
-PREDICT = (Predicting, ReadOptions, MetricOptions, RunOptions, Config)
-REPORT = (IntervalOptions, TestOptions, *_CONCLUDING)
-RANK = (Ranking, IntervalOptions, DisplayOptions, Config)
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def takes_commas(option: Parameter) -> bool:
-    return (option.metavar or "").endswith(",...")
-
-
-def at_commas(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",")]
-
-
-def pick(group: type[Group], options: Mapping[str, Any]) -> Group:
-    """The group's share of a command's options."""
-    return group(**{name: options[name] for name in parameters(group) if name in options})
+class SplitsOptions(SplitOptions, TrainOptions):
+    split: Any = None

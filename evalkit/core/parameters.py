@@ -1,12 +1,12 @@
 """Frozen dataclasses whose typed fields drive checking, parsing, help and docs."""
 
 import math
-import numbers
 import os
 import re
 import types
 import typing
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,6 @@ from typing import Any, Literal, TypeVar
 from evalkit.core.errors import UsageError, suggestion
 
 T = TypeVar("T")
-_LISTS = (tuple, list, Sequence)
 
 
 def param(
@@ -59,11 +58,11 @@ class Parameter:
     def expects(self) -> str:
         """The valid values, in words."""
         limits = " and ".join(f"{word} {bound:g}" for word, bound in self.bounds.items())
-        return _in_words(self.type) + (f" ({limits})" if limits else "")
+        return _describe_type(self.type) + (f" ({limits})" if limits else "")
 
     def checked(self, value: object) -> object:
         try:
-            value = _as_type(value, self.type)
+            value = _convert(value, self.type)
             valid = not isinstance(value, int | float) or self._allows(value)
         except TypeError:
             valid = False
@@ -129,56 +128,55 @@ def alternatives(hint: Any) -> tuple[Any, ...]:
     return typing.get_args(hint) if union else (hint,)
 
 
-def _taken_apart(hint: Any) -> tuple[Any, tuple[Any, ...]]:
-    if hint in (*_LISTS, dict):
-        return hint, (Any, Any)
-    return typing.get_origin(hint), typing.get_args(hint)
+def _convert(value: Any, hint: Any) -> object:
+    """Convert a value to the first type of a union that takes it, or raise `TypeError`."""
+    import msgspec
 
-
-def _as_type(value: object, hint: Any) -> object:
-    """The value as the hinted type holds it: 1 as 1.0, a list as a tuple. Else `TypeError`."""
-    if hint is not Any and getattr(value, "shape", None) == ():
-        value = value.item()  # type: ignore[attr-defined]
+    if Any in alternatives(hint):
+        return value
+    plain = _map_nested(value, _to_builtin)
     for option in alternatives(hint):
-        origin, arguments = _taken_apart(option)
-        if option is Any or (origin is Literal and value in arguments):
-            return value
-        if isinstance(value, bool):
-            if option is bool:
-                return value
-        elif option is int and isinstance(value, numbers.Integral):
-            return int(value)
-        elif option is float and isinstance(value, numbers.Real):
-            return float(value)
-        elif option is str and isinstance(value, os.PathLike):
-            return os.fspath(value)
-        elif option is Path and isinstance(value, str):
-            return Path(value)
-        elif origin in _LISTS:
-            if isinstance(value, list | tuple):
-                return tuple(_as_type(item, arguments[0]) for item in value)
-            if isinstance(value, str | os.PathLike) and arguments[0] is str:
-                return (os.fspath(value),)
-        elif origin in (Mapping, dict) and isinstance(value, Mapping):
-            return _FrozenDict({str(key): _as_type(value[key], arguments[1]) for key in value})
-        elif isinstance(origin or option, type) and isinstance(value, origin or option):
-            return value
+        one_of_many = isinstance(plain, str) and typing.get_args(option)[:1] == (str,)
+        with suppress(msgspec.ValidationError):
+            converted = msgspec.convert(
+                [plain] if one_of_many else plain, option, dec_hook=_to_path
+            )
+            return _map_nested(converted, lambda leaf: leaf)
     raise TypeError(value)
 
 
-def _in_words(hint: Any) -> str:
+def _map_nested(value: Any, function: Callable[[Any], Any]) -> Any:
+    """Apply a function to every leaf, and make the containers hashable."""
+    if isinstance(value, Mapping):
+        return _FrozenDict({str(key): _map_nested(value[key], function) for key in value})
+    if isinstance(value, list | tuple):
+        return tuple(_map_nested(item, function) for item in value)
+    return function(value)
+
+
+def _to_builtin(value: Any) -> object:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
+def _to_path(kind: type, value: Any) -> object:
+    return Path(value) if kind is Path else value
+
+
+def _describe_type(hint: Any) -> str:
     plain = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
     words: list[str] = []
     for option in alternatives(hint):
-        origin, arguments = _taken_apart(option)
+        origin, arguments = typing.get_origin(option), typing.get_args(option)
         if origin is Literal:
             words.extend(map(str, arguments))
-        elif origin in _LISTS:
-            words.append(f"a list, each item {_in_words(arguments[0])}")
+        elif origin in (tuple, list, Sequence):
+            words.append(f"a list, each item {_describe_type(arguments[0])}")
         elif origin in (Mapping, dict):
-            words.append(f"{{name: {_in_words(arguments[1])}, ...}}")
-        elif option is types.NoneType:
-            words.append("none")
+            words.append(f"{{name: {_describe_type(arguments[1])}, ...}}")
+        elif option is types.NoneType or origin is os.PathLike:
+            words.append("a path" if origin else "none")
         else:
             words.append(plain.get(option) or f"a {getattr(option, '__name__', option)}".lower())
     return " or ".join(words)

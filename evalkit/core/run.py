@@ -1,23 +1,23 @@
 """The record of an experiment. Analysis reads nothing else, whoever made the predictions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from evalkit.core.arrays import Codes, Floats
-from evalkit.core.dataset import Source
-from evalkit.core.finding import Finding
+from evalkit.core.dataset import Finding, Source
+from evalkit.core.target import Target
 
 
 @dataclass(frozen=True)
 class Rows:
     """What is kept of the data. `Dataset` describes the fields that it shares."""
 
-    labels: Codes
-    classes: tuple[str, ...]
+    target: Target
     source: Source
     positions: Codes
     ids: pl.Series | None = None
@@ -25,14 +25,14 @@ class Rows:
     text: pl.Series | None = None
     """As in the file. Pipelines get it, and copies are found, with its padding trimmed."""
     columns: pl.DataFrame = field(default_factory=pl.DataFrame)
-    copies: Codes | None = None
+    duplicates: Codes | None = None
     """Rows with the same input share a number. None when all rows differ."""
-    units: Codes | None = None
+    clusters: Codes | None = None
     """Rows that are not independent, as copies or as members of a group, share a number; the
     numbers run from 0 without gaps. None when every row stands alone."""
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return len(self.target)
 
 
 @dataclass(frozen=True)
@@ -128,8 +128,11 @@ class Scores:
 
 @dataclass(frozen=True)
 class Predictions:
-    labels: Codes
-    """Positions in `Rows.classes`, or `NO_CLASS` for an answer that is not a class."""
+    """A system's predictions for some rows."""
+
+    labels: NDArray[Any]
+    """In the form of `Target.values`. For classification they are positions in the classes, or
+    `NO_CLASS` for a prediction that is not a class."""
     scores: Scores | None = None
 
     @classmethod
@@ -152,6 +155,10 @@ class Seconds:
     """Tokenizing and counting: done once, and charged in full to each system that needs it."""
     fit: float = 0.0
     predict: float = 0.0
+
+    @property
+    def total(self) -> float:
+        return self.shared + self.fit + self.predict
 
 
 @dataclass(frozen=True)
@@ -202,8 +209,13 @@ class Run:
     systems: tuple[System, ...]
     baselines: tuple[System, ...]
     """`majority`, then `random`."""
-    positive: int
-    """The position in `rows.classes` of the class that precision, recall and F1 are about."""
     provenance: Provenance
     findings: tuple[Finding, ...] = ()
     """What reading and training noticed. Analysis adds its own."""
+
+    @property
+    def target(self) -> Target:
+        return self.rows.target
+
+    def with_target(self, target: Target) -> Self:
+        return replace(self, rows=replace(self.rows, target=target))

@@ -6,9 +6,8 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, Self
 
 from evalkit.core.errors import UsageError
-from evalkit.engine import worker_process
-from evalkit.engine.job import Job, Outcomes
-from evalkit.engine.workers import Workers
+from evalkit.engine.job import FoldResults, Job
+from evalkit.engine.workers import Workers, pack_job, run_packed_job
 
 _SECONDS_TO_CONNECT = 10
 _SENDINGS = 3
@@ -41,24 +40,24 @@ class Cluster(Workers):
     def submit(self, work: Callable[[], None]) -> Future[None]:
         return self._waiting.submit(work)
 
-    def run(self, job: Job, fold: int, plans: Sequence[int]) -> Outcomes:
+    def run(self, job: Job, fold: int, grids: Sequence[int]) -> FoldResults:
         from distributed import KilledWorker
 
         for sending in range(_SENDINGS):
             try:
                 package = self._once((job.key, sending), lambda: self._scattered(job))
                 task = self._client.submit(
-                    worker_process.run, job.key, package, fold, plans, pure=False
+                    run_packed_job, job.key, package, fold, grids, pure=False
                 )
                 return list(task.result())
             except (CancelledError, OSError):
                 continue  # The workers that held the job are gone.
             except KilledWorker:
-                return ["It killed every worker that ran it; they may lack memory."] * len(plans)
+                return ["It killed every worker that ran it; they may lack memory."] * len(grids)
             except (pickle.PickleError, TypeError) as error:
                 reason = f"It cannot be sent to the workers, which need the same packages: {error}"
-                return [reason] * len(plans)
+                return [reason] * len(grids)
         raise UsageError("The cluster was lost. With --out, the same command does what is left.")
 
     def _scattered(self, job: Job) -> Any:
-        return self._client.scatter(worker_process.packed(job), broadcast=True, hash=False)
+        return self._client.scatter(pack_job(job), broadcast=True, hash=False)

@@ -83,7 +83,7 @@ class Extractor:
 
         def apply(source: Any) -> Tokens:
             if isinstance(step, Tokenizer):
-                tokens = Tokens.gather(
+                tokens = Tokens.from_chunks(
                     _chunks(source), lambda c: tokenized(step, c), self._map(step)
                 )
             else:
@@ -132,7 +132,7 @@ def replacements(step: TextStep | TokenStep, vocabulary: pl.Series) -> Tokens:
     """For each distinct token, the tokens that take its place."""
     if isinstance(step, TextStep):
         words = rewritten(step, vocabulary)
-        return Tokens.flat(words.filter(words != ""), (words != "").to_numpy())
+        return Tokens.from_flat(words.filter(words != ""), (words != "").to_numpy())
     flat: list[str] = []
     lengths = []
     for token in vocabulary.to_list():
@@ -141,4 +141,4 @@ def replacements(step: TextStep | TokenStep, vocabulary: pl.Series) -> Tokens:
         lengths.append(len(result))
     if odd := [each for each in flat if not isinstance(each, str)]:
         raise ValueError(f"it gave {odd[0]!r} as a token, which is not a string.")
-    return Tokens.flat(pl.Series(flat, dtype=pl.String), np.array(lengths))
+    return Tokens.from_flat(pl.Series(flat, dtype=pl.String), np.array(lengths))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from evalkit.core.arrays import Codes, Matrix, is_sparse
 from evalkit.core.run import Fold
+from evalkit.core.target import Target
 from evalkit.engine.once import Once
 from evalkit.pipeline.planning import Extraction
 from evalkit.plugin import ClassSums, Features, Task
@@ -23,10 +24,10 @@ Sum = TypeVar("Sum", ClassSums, NDArray[Any])
 
 
 @dataclass(frozen=True, eq=False)
-class Corpus:
+class FeatureStore:
     features: Mapping[Extraction, Features]
-    labels: Codes
-    units: Codes | None
+    target: Target
+    clusters: Codes | None
     task: Task
     """With all of the data's classes."""
     _totals: Once = field(default_factory=Once)
@@ -36,7 +37,9 @@ class Corpus:
 
         def of(values: Matrix, rows: Codes | slice) -> ClassSums:
             # A row to predict has no class. Any will do, as it is taken away again.
-            return ClassSums.of(summand(values), self.labels[rows].clip(0), len(self.task.classes))
+            return ClassSums.of(
+                summand(values), self.target.values[rows].clip(0), len(self.task.classes)
+            )
 
         return self._of_training_rows(extraction, summand, of, fold, test)
 
@@ -44,11 +47,11 @@ class Corpus:
         """In a fold's training rows."""
 
         def of(rows: Codes | slice) -> NDArray[Any]:
-            return np.bincount(self.labels[rows].clip(0), minlength=len(self.task.classes))
+            return np.bincount(self.target.values[rows].clip(0), minlength=len(self.task.classes))
 
-        return np.asarray(
-            self._totals("sizes", lambda: of(np.s_[:])) - of(fold.test) - of(fold.unused)
-        )
+        total = self._totals("sizes", lambda: of(np.s_[:]))
+        # Imported predictions have no training rows, so their baselines are fitted on all rows.
+        return np.asarray(total - of(fold.test) - of(fold.unused)) if fold.train_size else total
 
     def totals(self, extraction: Extraction, fold: Fold, test: Matrix) -> NDArray[Any]:
         """Each feature's sum in a fold's training rows."""

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from evalkit.core.arrays import Codes, Matrix
+from evalkit.core.arrays import Matrix
 from evalkit.core.component import Component, blame
 from evalkit.core.errors import ComponentError
-from evalkit.core.run import Fold
-from evalkit.engine.feature_store import Corpus
+from evalkit.engine.training_fold import ClassificationFold, TrainingFold
 from evalkit.engine.validation import checked_features
 from evalkit.pipeline.given import Given
 from evalkit.pipeline.planning import Pipeline
@@ -20,45 +18,13 @@ from evalkit.plugin import (
     Counter,
     Features,
     Featurizer,
-    Task,
     Transform,
     Transformer,
 )
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
-    """A fold's training side, with its classes renumbered to those that it has."""
-
-    corpus: Corpus
-    fold: Fold
-
-    @cached_property
-    def rows(self) -> Codes:
-        return self.fold.train
-
-    @cached_property
-    def classes(self) -> Codes:
-        return np.flatnonzero(self.corpus.class_sizes(self.fold)).astype(np.int32)
-
-    @cached_property
-    def y(self) -> Codes:
-        y = self.corpus.labels.take(self.rows)
-        if len(self.classes) <= self.classes[-1]:
-            y = np.searchsorted(self.classes, y).astype(np.int32)
-        y.flags.writeable = False
-        return y
-
-    @cached_property
-    def task(self) -> Task:
-        whole, classes = self.corpus.task, self.classes.tolist()
-        positive = classes.index(whole.positive) if whole.positive in classes else None
-        names = tuple(whole.classes[each] for each in classes)
-        return Task(names, whole.seed, positive, directives=whole.directives)
-
-
-@dataclass(frozen=True, eq=False)
-class Featurized:
+class FoldFeatures:
     """What a classifier is given: a matrix of training rows, or only their sums."""
 
     train: Matrix | ClassSums
@@ -74,75 +40,76 @@ def summable(pipeline: Pipeline) -> bool:
     return direct and isinstance(pipeline.classifier, Additive)
 
 
-def from_sums(side: Side, pipeline: Pipeline) -> Featurized:
+def from_sums(training: TrainingFold, pipeline: Pipeline) -> FoldFeatures:
     classifier = pipeline.classifier
+    assert isinstance(training, ClassificationFold)
     assert isinstance(classifier, Additive)
     if not pipeline.extractions:
-        sizes = side.corpus.class_sizes(side.fold)[side.classes]
-        return _row_numbers(side, ClassSums.of_sizes(sizes))
+        sizes = training.store.class_sizes(training.fold)[training.classes]
+        return _row_numbers(training, ClassSums.from_class_counts(sizes))
     parts, tests, kept = [], [], []
     for extraction in pipeline.extractions:
         counter = extraction.featurizer
         assert isinstance(counter, Counter)
-        features = side.corpus.features[extraction]
-        test = features.rows(side.fold.test)
-        sums = side.corpus.sums(extraction, Additive.summand, side.fold, test.values)
+        features = training.store.features[extraction]
+        test = features.rows(training.fold.test)
+        sums = training.store.sums(extraction, Additive.summand, training.fold, test.values)
         with blame(counter):
-            keeps = counter.keeps(sums.by_feature)
-        columns = np.arange(test.width) if classifier.fixed_features else np.flatnonzero(keeps)
+            columns = counter.select_columns(sums.by_feature)
+        columns = np.arange(test.width) if classifier.fixed_features else columns
         if classifier.summand is not Additive.summand:
-            sums = side.corpus.sums(extraction, classifier.summand, side.fold, test.values)
-        parts.append(sums.only(columns, side.classes))
+            sums = training.store.sums(extraction, classifier.summand, training.fold, test.values)
+        parts.append(sums.select(columns, training.classes))
         tests.append(test.columns(columns))
         kept.append((features, columns))
-    test = Features.side_by_side(tests)
+    test = Features.hstack(tests)
     _require_features(test, [each.featurizer for each in pipeline.extractions])
 
     def training_rows() -> Features:
-        return Features.side_by_side([f.rows(side.rows).columns(columns) for f, columns in kept])
+        return Features.hstack([f.rows(training.rows).columns(columns) for f, columns in kept])
 
-    return Featurized(ClassSums.stacked(parts), test, training_rows)
+    return FoldFeatures(ClassSums.concatenate(parts), test, training_rows)
 
 
-def from_rows(side: Side, pipeline: Pipeline) -> Featurized:
+def from_rows(training: TrainingFold, pipeline: Pipeline) -> FoldFeatures:
     if not pipeline.extractions:
-        return _row_numbers(side, side.rows[:, None])
+        return _row_numbers(training, training.rows[:, None])
     pairs = []
     for extraction in pipeline.extractions:
-        features = side.corpus.features[extraction]
-        train, test = features.rows(side.rows), features.rows(side.fold.test)
+        features = training.store.features[extraction]
+        train, test = features.rows(training.rows), features.rows(training.fold.test)
         if isinstance(counter := extraction.featurizer, Counter):
             with blame(counter):
-                columns = np.flatnonzero(
-                    counter.keeps(side.corpus.totals(extraction, side.fold, test.values))
+                columns = counter.select_columns(
+                    training.store.totals(extraction, training.fold, test.values)
                 )
             pairs.append((train.columns(columns), test.columns(columns)))
         else:
-            pairs.append(_fitted(extraction.featurizer, side, train, test))
-    train, test = (Features.side_by_side(each) for each in zip(*pairs, strict=True))
+            pairs.append(_fitted(extraction.featurizer, training, train, test))
+    train, test = (Features.hstack(each) for each in zip(*pairs, strict=True))
     _require_features(train, [each.featurizer for each in pipeline.extractions])
     for transformer in pipeline.transformers:
-        train, test = _fitted(transformer, side, train, test)
+        train, test = _fitted(transformer, training, train, test)
         _require_features(train, [transformer])
-    return Featurized(train.values, test, lambda: train)
+    return FoldFeatures(train.values, test, lambda: train)
 
 
-def _row_numbers(side: Side, train: Matrix | ClassSums) -> Featurized:
+def _row_numbers(training: TrainingFold, train: Matrix | ClassSums) -> FoldFeatures:
     """All that a baseline is shown."""
-    return Featurized(
-        train, Features(side.fold.test[:, None]), lambda: Features(side.rows[:, None])
+    return FoldFeatures(
+        train, Features(training.fold.test[:, None]), lambda: Features(training.rows[:, None])
     )
 
 
 def _fitted(
-    step: Featurizer | Transformer, side: Side, train: Features, test: Features
+    step: Featurizer | Transformer, training: TrainingFold, train: Features, test: Features
 ) -> tuple[Features, Features]:
     if isinstance(step, Given):
         return train, test
     with blame(step):
-        transform: Transform = step.fit(train, side.y, side.task)
-        train = checked_features(transform(train), len(side.rows))
-        test = checked_features(transform(test), len(side.fold.test))
+        transform: Transform = step.fit(train, training.y, training.task)
+        train = checked_features(transform(train), len(training.rows))
+        test = checked_features(transform(test), len(training.fold.test))
         if train.width != test.width:
             raise ValueError(f"it gave {train.width:,} features in training, then {test.width:,}.")
     return train, test

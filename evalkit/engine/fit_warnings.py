@@ -11,7 +11,7 @@ _thread = threading.local()
 
 
 @dataclass(frozen=True, order=True)
-class Notice:
+class FitWarning:
     category: str
     message: str
 
@@ -29,16 +29,16 @@ def intercepted() -> Iterator[None]:
             if notices is None:
                 show(message, category, *where)
             else:
-                notices.add(Notice(category.__name__, str(message).strip().partition("\n")[0]))
+                notices.add(FitWarning(category.__name__, str(message).strip().partition("\n")[0]))
 
         warnings.showwarning = record  # type: ignore[assignment]
         yield
 
 
 @contextmanager
-def noticed() -> Iterator[set[Notice]]:
+def noticed() -> Iterator[set[FitWarning]]:
     """The warnings that this thread gives, while they are `intercepted`."""
-    _thread.notices = notices = set[Notice]()
+    _thread.notices = notices = set[FitWarning]()
     try:
         yield notices
     finally:

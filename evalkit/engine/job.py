@@ -10,32 +10,34 @@ from uuid import uuid4
 from evalkit.core.component import blame
 from evalkit.core.errors import ComponentError
 from evalkit.core.run import Fit, Fold, Predictions, Seconds
-from evalkit.engine.feature_store import Corpus
-from evalkit.engine.fit_warnings import Notice, noticed
-from evalkit.engine.fitting import Keep, Trial
+from evalkit.engine.feature_store import FeatureStore
+from evalkit.engine.fit_warnings import FitWarning, noticed
+from evalkit.engine.fitting import FoldFitter
+from evalkit.engine.training_fold import Keep, TrainingFold
 from evalkit.engine.tuning import Tuning
 from evalkit.pipeline.planning import PipelineGrid
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FoldResult:
     """Of one plan on one fold."""
 
     tested: Predictions
     trained: Predictions | None
     fit: Fit
     seconds: Seconds
-    notices: frozenset[Notice]
+    notices: frozenset[FitWarning]
 
 
-Outcomes = Iterable[Outcome | str]
+FoldResults = Iterable[FoldResult | str]
 """For each plan in turn, its outcome or the reason that it failed."""
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    corpus: Corpus
-    plans: Sequence[PipelineGrid]
+    store: FeatureStore
+    fold_type: type[TrainingFold]
+    grids: Sequence[PipelineGrid]
     folds: Sequence[Fold]
     tuning: Tuning
     keep: Keep
@@ -44,34 +46,36 @@ class Job:
     shared_seconds: float
     key: str = field(default_factory=lambda: uuid4().hex)
 
-    def __call__(self, fold: int, plans: Sequence[int]) -> Iterator[Outcome | str]:
-        trial = Trial(self.corpus, self.folds[fold])
-        for plan in plans:
+    def __call__(self, fold: int, grids: Sequence[int]) -> Iterator[FoldResult | str]:
+        fitter = FoldFitter(self.fold_type(self.store, self.folds[fold]))
+        for grid in grids:
             try:
-                yield self._outcome(self.plans[plan], trial, first=fold == 0)
+                yield self._outcome(self.grids[grid], fitter, first=fold == 0)
             except ComponentError as error:
                 yield str(error)
             except MemoryError:
                 yield "It ran out of memory. Try fewer features, or fewer --jobs."
 
-    def _outcome(self, plan: PipelineGrid, trial: Trial, *, first: bool) -> Outcome:
+    def _outcome(self, grid: PipelineGrid, fitter: FoldFitter, *, first: bool) -> FoldResult:
         with noticed() as notices:
             start = time.perf_counter()
-            tuned = len(plan.candidates) > 1
-            pipeline = self.tuning.best(plan, trial.side) if tuned else plan.candidates[0]
+            tuned = len(grid.candidates) > 1
+            pipeline = self.tuning.best(grid, fitter.training) if tuned else grid.candidates[0]
             tuning = time.perf_counter() - start
-            fitted = trial.fit(pipeline)
+            fitted = fitter.fit(pipeline)
             start = time.perf_counter()
-            tested = trial.predict(fitted, self.keep)
+            tested = fitter.predict(fitted, self.keep)
             predicting = time.perf_counter() - start
             trained = None
-            if self.keep_trained and trial.side.fold.repeat == 0:
-                trained = trial.predict_training_rows(fitted, self.keep_trained)
+            if self.keep_trained and fitter.training.fold.repeat == 0:
+                trained = fitter.predict_training_rows(fitted, self.keep_trained)
         with blame(fitted.classifier):
             chosen = _as_json(dict(getattr(fitted.model, "chosen", None) or {}))
-        fit = Fit(_as_json(dict(pipeline.tuned)), chosen, trial.strongest(fitted) if first else {})
+            names = fitted.featurized.test.names
+            strongest = fitter.training.strongest_features(fitted.model, names) if first else {}
+        fit = Fit(_as_json(dict(pipeline.tuned)), chosen, strongest)
         seconds = Seconds(self.shared_seconds, tuning + fitted.seconds, predicting)
-        return Outcome(tested, trained, fit, seconds, frozenset(notices))
+        return FoldResult(tested, trained, fit, seconds, frozenset(notices))
 
 
 def _as_json(told: dict[str, Any]) -> Any:

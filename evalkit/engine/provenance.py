@@ -3,8 +3,9 @@
 import hashlib
 import platform
 import shlex
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,12 @@ from typing import Any
 import numpy as np
 
 from evalkit.core.arrays import is_sparse
+from evalkit.core.component import Component
 from evalkit.core.dataset import Inputs
-from evalkit.core.options import flag
-from evalkit.core.run import Rows
+from evalkit.core.option_parsing import flag, given_values
+from evalkit.core.options import Options, SaveOptions
+from evalkit.core.parameters import parameters
+from evalkit.core.run import Rows, Run
 
 _LIBRARIES = {
     "evalkit": "evalkit-core",
@@ -25,19 +29,34 @@ _LIBRARIES = {
     "sklearn": "scikit-learn",
     "Stemmer": "PyStemmer",
 }
-_WITHOUT_EFFECT = {
-    "jobs",
-    "cluster",
-    "format",
-    "out",
-    "config",
-    "plots",
-    "save_predictions",
-    "save_errors",
-}
 
 
-def versions(modules: list[str]) -> dict[str, str]:
+_POSITIONAL = {"data", "pipelines", "predictions"}
+_WITHOUT_EFFECT = {"jobs", "cluster", "format", "plots", "plot_format", *parameters(SaveOptions)}
+
+
+def add_provenance(
+    run: Run, command: str, arguments: Sequence[Any], options: Options, used: Sequence[Component]
+) -> Run:
+    """Record the command line, and the versions of the libraries behind the components used."""
+    line = _format_command(command, arguments, options)
+    versions = _find_versions([component.module for component in used])
+    return replace(run, provenance=replace(run.provenance, command=line, versions=versions))
+
+
+def _format_command(command: str, arguments: Sequence[Any], options: Options) -> str | None:
+    """Return None if Python objects took part, which no command line can name."""
+    words = ["evalkit", *command.split(), *arguments]
+    repeatable = {name: p.default == () for name, p in parameters(type(options)).items()}
+    for name, value in given_values(options).items():
+        if name not in _WITHOUT_EFFECT | _POSITIONAL and (value is not False or name == "positive"):
+            for item in value if isinstance(value, tuple) and repeatable[name] else [value]:
+                words += [flag(name)] if item is True and name != "positive" else [flag(name), item]
+    plain = all(isinstance(word, str | int | float | Path) for word in words)
+    return shlex.join(map(str, words)) if plain else None
+
+
+def _find_versions(modules: list[str]) -> dict[str, str]:
     """Of evalkit, its libraries, and the distributions that these modules come from."""
     found = {"python": platform.python_version()}
     names = list(_LIBRARIES.values())
@@ -51,21 +70,10 @@ def versions(modules: list[str]) -> dict[str, str]:
     return found
 
 
-def command(name: str, arguments: list[Any], options: Mapping[str, Any]) -> str | None:
-    """None if Python objects took part, which no command line can name."""
-    words = ["evalkit", *name.split(), *arguments]
-    for key, value in options.items():
-        if key not in _WITHOUT_EFFECT and value is not False:
-            for each in value if isinstance(value, list | tuple) else [value]:
-                words += [flag(key)] if each is True and key != "positive" else [flag(key), each]
-    plain = all(isinstance(word, str | int | float | Path) for word in words)
-    return shlex.join(map(str, words)) if plain else None
-
-
-def data_hash(rows: Rows, inputs: Inputs | None = None) -> str:
+def hash_data(rows: Rows, inputs: Inputs | None = None) -> str:
     """SHA-256 of the rows as they were understood, so the same in any file format."""
-    digest = hashlib.sha256(repr(rows.classes).encode())
-    arrays, text = [rows.labels], inputs.text if inputs else rows.text
+    digest = hashlib.sha256(repr(rows.target.classes).encode())
+    arrays, text = [rows.target.values], inputs.text if inputs else rows.text
     frames = [each.to_frame("") for each in (text, rows.groups) if each is not None]
     if inputs and inputs.table is not None:
         frames.append(inputs.table)

@@ -4,23 +4,23 @@ import threading
 import warnings
 from collections.abc import Callable, Sequence
 
-from evalkit.core.finding import Finding
+from evalkit.core.dataset import Finding
 from evalkit.core.run import Seconds, System
 from evalkit.engine.checkpoints import Checkpoint
-from evalkit.engine.job import Outcome
+from evalkit.engine.job import FoldResult
 from evalkit.pipeline.planning import PipelineGrid
 
 
-class Ledger:
+class ResultCollector:
     def __init__(
         self,
-        plan: PipelineGrid,
+        grid: PipelineGrid,
         folds: int,
         progress: Callable[[int], None],
         kept: Sequence[Checkpoint],
     ) -> None:
         """It starts from whichever of the `kept` folds are on disk, and keeps the others there."""
-        self.plan = plan
+        self.grid = grid
         self.kept = kept
         self._folds = folds
         self._progress = progress
@@ -38,7 +38,7 @@ class Ledger:
         with self._lock:
             return fold not in self._outcomes and fold < min(self._failures, default=self._folds)
 
-    def record(self, fold: int, outcome: Outcome) -> None:
+    def record(self, fold: int, outcome: FoldResult) -> None:
         if self.kept:
             self.kept[fold].save(outcome)
         with self._lock:
@@ -52,11 +52,11 @@ class Ledger:
 
     def system(self) -> System:
         if self._failures:
-            return System(self.plan.name, self.plan.text, error=self._failures[min(self._failures)])
+            return System(self.grid.name, self.grid.text, error=self._failures[min(self._failures)])
         outcomes = [self._outcomes[fold] for fold in range(self._folds)]
         return System(
-            self.plan.name,
-            self.plan.text,
+            self.grid.name,
+            self.grid.text,
             tuple(each.tested for each in outcomes),
             tuple(each.trained for each in outcomes if each.trained is not None),
             tuple(each.fit for each in outcomes),
@@ -75,9 +75,9 @@ class Ledger:
         messages = {notice.category: notice.message for notice in notices}
         unconverged = messages.pop("ConvergenceWarning", None) is not None
         for message in messages.values():
-            warnings.warn(f"{self.plan.name}: {message}", stacklevel=2)
+            warnings.warn(f"{self.grid.name}: {message}", stacklevel=2)
         message = (
-            f"The solver of {self.plan.name} stopped before it converged, so its score may be too "
+            f"The solver of {self.grid.name} stopped before it converged, so its score may be too "
             "low. Scale the features, penalize more strongly, or allow more iterations."
         )
         return [Finding("not_converged", message)] if unconverged else []

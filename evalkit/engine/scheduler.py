@@ -9,18 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.core import limits
-from evalkit.core.dataset import Inputs
+from evalkit.core.dataset import Finding, Inputs
 from evalkit.core.errors import ComponentError
-from evalkit.core.finding import Finding
 from evalkit.core.run import Fold, Rows, System
-from evalkit.engine import fingerprint
-from evalkit.engine.checkpoints import Checkpoint
+from evalkit.engine.checkpoints import (
+    Checkpoint,
+    digest,
+    fingerprint_code,
+    fingerprint_environment,
+    fingerprint_grid,
+)
 from evalkit.engine.dask_cluster import Cluster
 from evalkit.engine.extraction import Extractor
-from evalkit.engine.feature_store import Corpus
-from evalkit.engine.fitting import Keep
+from evalkit.engine.feature_store import FeatureStore
 from evalkit.engine.job import Job
-from evalkit.engine.results import Ledger
+from evalkit.engine.results import ResultCollector
+from evalkit.engine.training_fold import Keep, TrainingFold
 from evalkit.engine.tuning import Tuning
 from evalkit.engine.workers import Workers
 from evalkit.pipeline.planning import Extraction, PipelineGrid
@@ -28,16 +32,17 @@ from evalkit.plugin import Task
 
 
 @dataclass(frozen=True)
-class Resuming:
+class CheckpointFolder:
     folder: Path
     """Where finished folds are kept."""
     data_hash: str
 
 
 @dataclass(frozen=True)
-class Settings:
+class EngineSettings:
     task: Task
     """With all of the data's classes."""
+    fold_type: type[TrainingFold]
     tuning: Tuning
     jobs: int
     cluster: Any = None
@@ -45,29 +50,31 @@ class Settings:
     train_scores: bool = False
     keep: Keep | None = None
     """By default every class's scores, while they fit the memory budget."""
-    resuming: Resuming | None = None
+    resuming: CheckpointFolder | None = None
     progress: Callable[[int], None] = lambda fits: None
     """Told of each batch of fits that is done."""
 
 
-def run_plans(
+def run_grids(
     inputs: Inputs,
     rows: Rows,
-    plans: Sequence[PipelineGrid],
+    grids: Sequence[PipelineGrid],
     folds: Sequence[Fold],
-    settings: Settings,
+    settings: EngineSettings,
 ) -> tuple[tuple[System, ...], tuple[Finding, ...]]:
     """A system for each plan, and what training noticed."""
-    experiment = _Experiment(inputs, rows, folds, settings)
-    ledgers = [Ledger(p, len(folds), settings.progress, experiment.checkpoints(p)) for p in plans]
-    sharing: defaultdict[tuple[Extraction, ...], list[Ledger]] = defaultdict(list)
-    for ledger in ledgers:
-        if not ledger.finished:
-            sharing[ledger.plan.extractions].append(ledger)
+    scheduler = _Scheduler(inputs, rows, folds, settings)
+    collectors = [
+        ResultCollector(p, len(folds), settings.progress, scheduler.checkpoints(p)) for p in grids
+    ]
+    sharing: defaultdict[tuple[Extraction, ...], list[ResultCollector]] = defaultdict(list)
+    for collector in collectors:
+        if not collector.finished:
+            sharing[collector.grid.extractions].append(collector)
 
     jobs, cluster = settings.jobs, settings.cluster
     with Workers(jobs) if cluster is None else Cluster(jobs, cluster) as workers:
-        run = partial(experiment.run, Extractor(inputs, workers), workers)
+        run = partial(scheduler.run, Extractor(inputs, workers), workers)
         # While one set of plans is being extracted, the workers fit another.
         leaders = ThreadPoolExecutor(jobs + (jobs > 1))
         try:
@@ -75,32 +82,35 @@ def run_plans(
         finally:
             leaders.shutdown(wait=False, cancel_futures=True)
     if settings.resuming:
-        current = {each.path for ledger in ledgers for each in ledger.kept}
+        current = {each.path for collector in collectors for each in collector.kept}
         for stale in set(settings.resuming.folder.glob("*.parquet")) - current:
             stale.unlink()
-    findings = tuple(finding for ledger in ledgers for finding in ledger.findings())
-    return tuple(ledger.system() for ledger in ledgers), findings
+    findings = tuple(finding for collector in collectors for finding in collector.findings())
+    return tuple(collector.system() for collector in collectors), findings
 
 
 @dataclass(frozen=True)
-class _Experiment:
+class _Scheduler:
     inputs: Inputs
     rows: Rows
     folds: Sequence[Fold]
-    settings: Settings
+    settings: EngineSettings
 
-    def run(self, extractor: Extractor, workers: Workers, ledgers: list[Ledger]) -> None:
+    def run(
+        self, extractor: Extractor, workers: Workers, collectors: list[ResultCollector]
+    ) -> None:
         """Run plans that read the same extractions."""
         try:
-            extracted = {each: extractor.features(each) for each in ledgers[0].plan.extractions}
+            extracted = {each: extractor.features(each) for each in collectors[0].grid.extractions}
         except ComponentError as error:
-            for ledger in ledgers:
-                ledger.fail(0, str(error))
+            for collector in collectors:
+                collector.fail(0, str(error))
             return
         features = {extraction: timed.value for extraction, timed in extracted.items()}
         job = Job(
-            Corpus(features, self.rows.labels, self.rows.units, self.settings.task),
-            [ledger.plan for ledger in ledgers],
+            FeatureStore(features, self.rows.target, self.rows.clusters, self.settings.task),
+            self.settings.fold_type,
+            [collector.grid for collector in collectors],
             self.folds,
             self.settings.tuning,
             *self._keep,
@@ -108,48 +118,48 @@ class _Experiment:
         )
 
         def work(fold: int, batch: list[int]) -> None:
-            plans = [plan for plan in batch if ledgers[plan].wants(fold)]
-            for plan, outcome in zip(
-                plans, workers.run(job, fold, plans) if plans else (), strict=True
+            grids = [grid for grid in batch if collectors[grid].wants(fold)]
+            for grid, outcome in zip(
+                grids, workers.run(job, fold, grids) if grids else (), strict=True
             ):
                 if isinstance(outcome, str):
-                    ledgers[plan].fail(fold, outcome)
+                    collectors[grid].fail(fold, outcome)
                 else:
-                    ledgers[plan].record(fold, outcome)
+                    collectors[grid].record(fold, outcome)
 
         folds = range(len(self.folds))
-        batches = _batches(job.plans, together=len(folds) >= 2 * workers.count)
+        batches = _batches(job.grids, together=len(folds) >= 2 * workers.count)
         tasks = [workers.submit(partial(work, fold, batch)) for batch in batches for fold in folds]
         for task in tasks:
             task.result()
 
-    def checkpoints(self, plan: PipelineGrid) -> list[Checkpoint]:
+    def checkpoints(self, grid: PipelineGrid) -> list[Checkpoint]:
         resuming, metric = self.settings.resuming, self.settings.tuning.metric
-        parts = [fingerprint.of_plan(plan)] if resuming else []
-        if parts and len(plan.candidates) > 1:
-            parts += [metric.name, fingerprint.code(type(metric).__module__)]
+        parts = [fingerprint_grid(grid)] if resuming else []
+        if parts and len(grid.candidates) > 1:
+            parts += [str(metric), fingerprint_code(type(metric).__module__)]
         # The hash is of the data as we understood it, and an estimator may read more of an object.
         raw = any(
-            getattr(each.featurizer, "form", "matrix") != "matrix" for each in plan.extractions
+            getattr(each.featurizer, "form", "matrix") != "matrix" for each in grid.extractions
         )
         unhashed = self.inputs.given is not None and self.inputs.given is not self.inputs.matrix
         if resuming is None or None in parts or (raw and unhashed):
             return []
-        key = fingerprint.digest(resuming.data_hash, self._common, *parts)
+        key = digest(resuming.data_hash, self._common, *parts)
         return Checkpoint.each(resuming.folder, key, self.folds)
 
     @cached_property
     def _common(self) -> str:
         task = self.settings.task
         chosen = (task.seed, task.positive, sorted(task.directives.items()), self._keep)
-        return fingerprint.digest(fingerprint.environment(), chosen)
+        return digest(fingerprint_environment(), chosen)
 
     @cached_property
     def _keep(self) -> tuple[Keep, Keep | None]:
         """What to keep of the test rows' scores, and of the training rows'."""
 
         def keep(rows: int) -> Keep:
-            fits = rows * len(self.rows.classes) * 8 <= limits.SCORE_BYTES
+            fits = rows * len(self.rows.target.classes) * 8 <= limits.SCORE_BYTES
             return self.settings.keep or ("scores" if fits else "summary")
 
         tested = sum(len(fold.test) for fold in self.folds)
@@ -165,10 +175,10 @@ def _await(tasks: Iterable[Future[None]]) -> None:
             task.result()
 
 
-def _batches(plans: Sequence[PipelineGrid], *, together: bool) -> list[list[int]]:
+def _batches(grids: Sequence[PipelineGrid], *, together: bool) -> list[list[int]]:
     """Plans share a fold's featurizing, unless there are too few folds to keep the cores busy."""
     batches: defaultdict[object, list[int]] = defaultdict(list)
-    for number, plan in enumerate(plans):
-        key = plan.candidates[0].transformers if together and plan.threads else number
+    for number, grid in enumerate(grids):
+        key = grid.candidates[0].transformers if together and grid.threads else number
         batches[key].append(number)
     return list(batches.values())

@@ -11,16 +11,16 @@ from evalkit.core.run import Fold, Rows
 from evalkit.plugin import Population, Split, Splitter
 
 
-def population(rows: Rows) -> Population:
+def to_population(rows: Rows) -> Population:
     groups = None if rows.groups is None else factorize(rows.groups)
-    return Population(rows.labels, groups, rows.units, rows.columns)
+    return Population(rows.target.strata, groups, rows.clusters, rows.columns)
 
 
-def given_fold(rows: int, test_start: int) -> Fold:
+def make_test_fold(rows: int, test_start: int) -> Fold:
     return Fold(np.arange(test_start, rows, dtype=np.int32), np.empty(0, np.int32), rows)
 
 
-def folds_of(splitter: Splitter, rows: Population, seed: int) -> tuple[Fold, ...]:
+def make_folds(splitter: Splitter, rows: Population, seed: int) -> tuple[Fold, ...]:
     folds: list[Fold] = []
     with blame(splitter, UsageError):
         if splitter.positional and rows.groups is not None:

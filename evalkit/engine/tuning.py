@@ -1,19 +1,19 @@
 """Chooses among a plan's candidates, by inner folds of the training rows alone."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from evalkit.builtin.splitters.stratified import Stratified
 from evalkit.core.duplicates import factorize
 from evalkit.core.errors import ComponentError
 from evalkit.core.run import Fold, Predictions
-from evalkit.engine.featurizing import Side
-from evalkit.engine.fitting import Keep, Trial
-from evalkit.metrics import Metric
+from evalkit.engine.fitting import FoldFitter
+from evalkit.engine.training_fold import Keep, TrainingFold
+from evalkit.metrics.base import Metric
 from evalkit.pipeline.planning import Pipeline, PipelineGrid
-from evalkit.plugin import Population, Splitter
+from evalkit.plugin import Population
 
 INNER_FOLDS = 5
 
@@ -21,26 +21,20 @@ INNER_FOLDS = 5
 @dataclass(frozen=True)
 class Tuning:
     metric: Metric
-    splitter: Splitter
-    """A k-fold splitter, with a parameter `folds`."""
 
-    def best(self, plan: PipelineGrid, side: Side) -> Pipeline:
+    def best(self, grid: PipelineGrid, training: TrainingFold) -> Pipeline:
         """The first among equals."""
-        corpus, folds = side.corpus, self._inner_folds(side)
+        store, folds = training.store, self._inner_folds(training)
         keep: Keep = "labels" if self.metric.needs == "labels" else "scores"
-        predictions: list[list[Predictions]] = [[] for _ in plan.candidates]
+        predictions: list[list[Predictions]] = [[] for _ in grid.candidates]
         for fold in folds:
-            trial = Trial(corpus, fold)
-            for candidate, made in zip(plan.candidates, predictions, strict=True):
-                made.append(trial.predict(trial.fit(candidate), keep))
+            fitter = FoldFitter(replace(training, fold=fold))
+            for candidate, made in zip(grid.candidates, predictions, strict=True):
+                made.append(fitter.predict(fitter.fit(candidate), keep))
 
-        truth = corpus.labels[np.concatenate([fold.test for fold in folds])]
-        classes, positive = len(corpus.task.classes), corpus.task.positive or 0
+        y_true = store.target[np.concatenate([fold.test for fold in folds])]
         try:
-            scores = [
-                self.metric.score(truth, Predictions.join(p), classes, positive)
-                for p in predictions
-            ]
+            scores = [self.metric.evaluate(y_true, Predictions.join(p)) for p in predictions]
         except Exception as error:
             raise ComponentError(
                 f"tune: the metric {self.metric.name} failed: {error!r}"
@@ -49,17 +43,21 @@ class Tuning:
         ranked = [-np.inf if score is None or np.isnan(score) else sign * score for score in scores]
         if max(ranked) == -np.inf:
             raise ComponentError(f"tune: {self.metric.name} is undefined for every value tried.")
-        return plan.candidates[int(np.argmax(ranked))]
+        return grid.candidates[int(np.argmax(ranked))]
 
-    def _inner_folds(self, side: Side) -> list[Fold]:
-        rows, outer = side.rows, side.fold
-        units = None if side.corpus.units is None else factorize(pl.Series(side.corpus.units[rows]))
-        distinct = len(rows) if units is None else int(units.max()) + 1
+    def _inner_folds(self, training: TrainingFold) -> list[Fold]:
+        rows, outer = training.rows, training.fold
+        clusters = (
+            None
+            if training.store.clusters is None
+            else factorize(pl.Series(training.store.clusters[rows]))
+        )
+        distinct = len(rows) if clusters is None else int(clusters.max()) + 1
         if distinct < 2:
             raise ComponentError("tune: a fold has too few distinct training rows to choose by.")
-        settings: dict[str, Any] = {"folds": min(INNER_FOLDS, distinct)}
-        splits = replace(self.splitter, **settings).split(
-            Population(side.y, units=units), side.task.seed
+        strata = training.encode(training.store.target[rows].strata)
+        splits = Stratified(min(INNER_FOLDS, distinct)).split(
+            Population(strata, units=clusters), training.task.seed
         )
         unused = np.sort(np.concatenate([outer.test, outer.unused]))
         return [Fold(rows[split.test], unused, outer.rows) for split in splits]

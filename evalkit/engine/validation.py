@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from evalkit.core.arrays import Codes, Floats, is_sparse, with_int32_indices
+from evalkit.core.arrays import Codes, Floats, distinct_rows, is_sparse, with_int32_indices
 from evalkit.plugin import Features, stored
 
 
@@ -35,10 +35,10 @@ def checked_scores(scores: object, rows: int, classes: int, probabilistic: bool)
         raise ValueError(
             f"it gave scores of shape {values.shape} for {rows:,} rows and {classes:,} classes."
         )
-    if not np.isfinite(values).all():
-        if np.isnan(values).any():
+    if not np.isfinite(distinct := distinct_rows(values)).all():
+        if np.isnan(distinct).any():
             raise ValueError("it gave scores that are NaN. If features are missing, add columns.")
-        if probabilistic and not np.isfinite(values.max(axis=1)).all():
+        if probabilistic and not np.isfinite(distinct.max(axis=1)).all():
             raise ValueError("it gave a row infinite log-probabilities, or none above zero.")
     sample = values[:100]
     if probabilistic and sample.min() >= 0 and np.allclose(sample.sum(axis=1), 1):

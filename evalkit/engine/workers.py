@@ -13,10 +13,10 @@ from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
 
-from evalkit.engine import worker_process
 from evalkit.engine.fit_warnings import intercepted
-from evalkit.engine.job import Job, Outcomes
+from evalkit.engine.job import FoldResults, Job
 from evalkit.engine.once import Once
+from evalkit.pipeline.registry import LOCAL_PREFIX
 
 _PATIENCE = 1.0
 """Seconds of queueing for this process after which starting others pays."""
@@ -62,12 +62,12 @@ class Workers:
 
         return self._threads.submit(on_a_core)
 
-    def run(self, job: Job, fold: int, plans: Sequence[int]) -> Outcomes:
-        if all(job.plans[plan].threads for plan in plans):
-            return job(fold, plans)
-        return self._alone(job, fold, plans)
+    def run(self, job: Job, fold: int, grids: Sequence[int]) -> FoldResults:
+        if all(job.grids[grid].threads for grid in grids):
+            return job(fold, grids)
+        return self._alone(job, fold, grids)
 
-    def _alone(self, job: Job, fold: int, plans: Sequence[int]) -> Outcomes:
+    def _alone(self, job: Job, fold: int, grids: Sequence[int]) -> FoldResults:
         """Work that cannot share a process with its like runs here only if this one is free."""
         start = time.perf_counter()
         free = self._this_process.acquire(timeout=max(0, _PATIENCE - self._waited))
@@ -76,14 +76,12 @@ class Workers:
             if path := self._once(job.key, lambda: self._shipped(job)):
                 try:
                     there = self._once("processes", self._processes)
-                    return list(
-                        there.submit(worker_process.run, job.key, path, fold, plans).result()
-                    )
+                    return list(there.submit(run_packed_job, job.key, path, fold, grids).result())
                 except (BrokenExecutor, pickle.UnpicklingError):
                     pass  # Its process was killed, or the job does not survive the trip.
             self._this_process.acquire()
         try:
-            return list(job(fold, plans))
+            return list(job(fold, grids))
         finally:
             self._this_process.release()
 
@@ -101,7 +99,44 @@ class Workers:
         )
         path = Path(folder, job.key)
         try:
-            path.write_bytes(worker_process.packed(job))
+            path.write_bytes(pack_job(job))
         except (pickle.PicklingError, TypeError, OSError):
             return None
         return path
+
+
+# A worker's own state: thread limits and warning filters are the whole process's, and unpacking
+# a job anew for each fold would lose its totals.
+_busy = threading.Lock()
+_held: dict[str, tuple[Job, ThreadpoolController]] = {}
+
+
+def pack_job(job: Job) -> bytes:
+    """Code from a notebook or a `--plugin` file travels with it."""
+    import cloudpickle
+
+    for name, module in list(sys.modules.items()):
+        if name.startswith(LOCAL_PREFIX):
+            cloudpickle.register_pickle_by_value(module)
+    return bytes(cloudpickle.dumps(job))
+
+
+def run_packed_job(key: str, package: bytes | Path, fold: int, grids: Sequence[int]) -> FoldResults:
+    with _busy:
+        if key not in _held:
+            _held.clear()
+            _held[key] = _unpacked(package), ThreadpoolController()
+        job, libraries = _held[key]
+        with libraries.limit(limits=1), intercepted():
+            return list(job(fold, grids))
+
+
+def _unpacked(package: bytes | Path) -> Job:
+    try:
+        job: Job = pickle.loads(package.read_bytes() if isinstance(package, Path) else package)
+        for grid in job.grids:
+            for step in (*grid.candidates[0].transformers, grid.candidates[0].classifier):
+                step.prepare()
+    except Exception as error:
+        raise pickle.UnpicklingError(f"{type(error).__name__}: {error}") from error
+    return job

@@ -40,12 +40,12 @@ class ClassSums:
         return cls(np.bincount(y, minlength=classes), values)
 
     @classmethod
-    def of_sizes(cls, rows: NDArray[np.int64]) -> Self:
+    def from_class_counts(cls, rows: NDArray[np.int64]) -> Self:
         """Make sums that have class sizes but no features, as a baseline needs."""
         return cls(rows, np.empty((0, len(rows))))
 
     @classmethod
-    def stacked(cls, parts: Sequence[Self]) -> Self:
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
         """Concatenate the sums of several blocks of features from the same rows."""
         blocks = [part.values for part in parts]
         if any(map(is_sparse, blocks)):
@@ -66,7 +66,7 @@ class ClassSums:
     def by_class(self) -> NDArray[Any]:
         return _total(self.values, axis=0)
 
-    def only(self, features: Index, classes: Index) -> Self:
+    def select(self, features: Index, classes: Index) -> Self:
         dense = not is_sparse(self.values)
         values = self.values.take(features, axis=0) if dense else self.values[features]
         if len(classes) < len(self.rows):

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from evalkit.core import limits
-from evalkit.core.arrays import Index, Matrix, is_sparse
+from evalkit.core.arrays import Floats, Index, Matrix, is_sparse
 from evalkit.core.errors import LimitError
-from evalkit.features.count_matrix import NO_FEATURE, drop_missing
+from evalkit.features.tokens import NO_FEATURE, drop_missing
 
 Names: TypeAlias = Callable[[Index], list[str]]
 """Maps column indices to names, so that millions of n-gram names are built only on demand."""
@@ -52,11 +52,11 @@ class Features:
         return Features(kept, _subset_names(self.names, columns))
 
     @staticmethod
-    def side_by_side(parts: Sequence["Features"]) -> "Features":
+    def hstack(parts: Sequence["Features"]) -> "Features":
         if len(parts) == 1:
             return parts[0]
         blocks = [part.values for part in parts]
-        names = join_names([part.names for part in parts], [part.width for part in parts])
+        names = concatenate_names([part.names for part in parts], [part.width for part in parts])
         if any(map(is_sparse, blocks)):
             return Features(sparse.hstack(list(map(_as_sparse, blocks)), format="csr"), names)
         return Features(np.hstack(blocks), names)
@@ -96,7 +96,7 @@ def _subset_names(names: Names, columns: Index) -> Names:
     return lambda selected: names(columns[selected])
 
 
-def join_names(names: Sequence[Names], widths: Sequence[int]) -> Names:
+def concatenate_names(names: Sequence[Names], widths: Sequence[int]) -> Names:
     return partial(_look_up_names, names, np.cumsum([0, *widths]))
 
 
@@ -112,11 +112,11 @@ def dense(x: Matrix) -> Matrix:
     """Convert to a NumPy array. Raise `LimitError` if it would exceed the memory limit."""
     if not is_sparse(x):
         return x
-    require_room(*x.shape)
+    check_dense_size(*x.shape)
     return x.toarray()
 
 
-def require_room(rows: int, columns: int) -> None:
+def check_dense_size(rows: int, columns: int) -> None:
     size = rows * columns * 8
     if size > limits.DENSE_BYTES:
         raise LimitError(
@@ -152,3 +152,14 @@ def read_only(x: Matrix) -> Matrix:
 def presence(x: Matrix) -> Matrix:
     """Binarize a matrix: 1 where a value is positive, and 0 elsewhere."""
     return mapped(x, lambda values: (values > 0).astype(np.int32))
+
+
+def moments(x: Matrix) -> tuple[Floats, Floats]:
+    """Return each column's mean and variance, in two passes for numerical stability."""
+    n_rows, n_features = x.shape
+    if not is_sparse(x):
+        return x.mean(axis=0, dtype=float), x.var(axis=0, dtype=float)
+    mean = np.bincount(x.indices, x.data, n_features) / n_rows
+    zeros = n_rows - np.bincount(x.indices, minlength=n_features)
+    squares = np.bincount(x.indices, (x.data - mean[x.indices]) ** 2, n_features)
+    return mean, (squares + zeros * mean**2) / n_rows

@@ -7,9 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from evalkit.core.arrays import Codes, Index
-from evalkit.features.count_matrix import NO_FEATURE, count_matrix
-from evalkit.features.matrix import Features, join_names
-from evalkit.features.tokens import Tokens
+from evalkit.features.matrix import Features, concatenate_names
+from evalkit.features.tokens import NO_FEATURE, Tokens, count_matrix
 
 
 def ngrams(tokens: Tokens, shortest: int, longest: int, separator: str = " ") -> Features:
@@ -23,7 +22,7 @@ def ngrams(tokens: Tokens, shortest: int, longest: int, separator: str = " ") ->
         ids.append(longer_ids)
     del indexes[: shortest - 1], ids[: shortest - 1]
     widths = list(map(len, indexes))
-    names = join_names([index.names for index in indexes], widths)
+    names = concatenate_names([index.names for index in indexes], widths)
     return Features(count_matrix(ids, widths, tokens.offsets), names)
 
 

@@ -13,7 +13,7 @@ DRAFT = ".evalkit-draft-"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def write_atomically(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` once it has been written."""
     try:
         with tempfile.TemporaryDirectory(prefix=DRAFT, dir=path.parent) as folder:

@@ -20,7 +20,7 @@ TEXTS = (
 OTHERS = {"id", "row", "fold", "group", "prediction", "predictions", "predicted", "pred", "y_pred"}
 
 
-def key(name: str) -> str:
+def normalize_name(name: str) -> str:
     """Normalize a name's case, padding and word separators."""
     return "_".join(name.casefold().replace("-", " ").replace("_", " ").split())
 
@@ -29,7 +29,7 @@ def match_name(name: str, names: Sequence[str]) -> str | None:
     """Find a name exactly, or else ignoring case, padding and word separators."""
     if name in names:
         return name
-    return next((each for each in names if key(each) == key(name)), None)
+    return next((each for each in names if normalize_name(each) == normalize_name(name)), None)
 
 
 def find_column(name: str, columns: Sequence[str]) -> str | None:
@@ -50,19 +50,21 @@ def require_column(
 
 def find_conventional(ranks: Iterable[set[str]], columns: Sequence[str]) -> list[str]:
     """Return the columns whose names are in the first of `ranks` that has any."""
-    found = ([column for column in columns if key(column) in rank] for rank in ranks)
+    found = ([column for column in columns if normalize_name(column) in rank] for rank in ranks)
     return next(filter(None, found), [])
 
 
 def expected_header_names(reading: ReadOptions) -> set[str]:
     """Return the normalized names that identify a row as a header."""
     options = (reading.label, reading.text, reading.id, reading.group, *reading.columns)
-    return OTHERS.union(*LABELS, *TEXTS, (key(name) for name in options if isinstance(name, str)))
+    return OTHERS.union(
+        *LABELS, *TEXTS, (normalize_name(name) for name in options if isinstance(name, str))
+    )
 
 
 def is_id(name: str) -> bool:
     """Whether a name is like `id`, `user_id`, `PassengerId` or a pandas index, but not `paid`."""
-    words = key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).split("_")
+    words = normalize_name(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).split("_")
     return words[-1] in {"id", "idx", "uuid", "guid"} or words[0] in {"id", "unnamed:"}
 
 

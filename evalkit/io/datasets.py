@@ -1,6 +1,6 @@
 """Loads the training set, a test set and unlabelled rows into one `Dataset`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from evalkit.core.arrays import Codes, Matrix
-from evalkit.core.dataset import NO_CLASS, Dataset, Inputs, Source
+from evalkit.core.dataset import Dataset, Finding, Inputs, Source
 from evalkit.core.errors import InputError, UsageError, listing
 from evalkit.core.options import ReadOptions
+from evalkit.core.target import NO_CLASS, Target
 from evalkit.io import alignment, labels, python_objects, sources
 from evalkit.io.column_names import find_column
 from evalkit.io.column_roles import ColumnRoles, check_groups, find_roles
@@ -31,7 +32,12 @@ def read_table(source: Any, reading: ReadOptions, registry: Registry) -> Table:
 
 
 def load_dataset(
-    data: Any, reading: ReadOptions, registry: Registry, *, test: Any = None, unlabelled: Any = None
+    data: Any,
+    reading: ReadOptions,
+    registry: Registry,
+    read_target: Callable[[Sequence[Table], str], tuple[Target, Sequence[Finding]]],
+    test: Any = None,
+    unlabelled: Any = None,
 ) -> Dataset:
     """Load the rows of `data`, followed by those of `test` and of `unlabelled`.
 
@@ -46,18 +52,16 @@ def load_dataset(
     if test is not None:
         test_set = _load_table(test, reading, registry)
         parts.append(alignment.align_columns(test_set, first, roles, reading))
-    encoded = _encode_and_check_labels(parts, roles.label)
-    codes = list(encoded.codes)
-    findings = []
-    for part, each in zip(parts, codes, strict=True):
-        if len(empty := np.flatnonzero(each == NO_CLASS)):
+    target, label_findings = read_target(parts, roles.label)
+    keep, findings = target.labelled, []
+    for part, has_label in zip(parts, np.split(keep, [len(first)]), strict=False):
+        if len(empty := np.flatnonzero(~has_label)):
             findings.append(labels.report_unlabelled(len(empty), part.place(int(empty[0]))))
-    findings += encoded.findings
-    keep = np.concatenate(codes) != NO_CLASS
+    findings += label_findings
     if unlabelled is not None:
         source = sources.open_source(unlabelled, reading)
         parts.append(alignment.read_unlabelled(source, first, roles, reading, registry))
-        codes.append(np.full(len(parts[-1]), NO_CLASS, np.int32))
+        target = target.pad(len(parts[-1]))
         keep = np.r_[keep, np.ones(len(parts[-1]), bool)]
 
     rows = KeptRows(parts, keep)
@@ -67,14 +71,13 @@ def load_dataset(
         table, merged = labels.merge_categories(inputs.table)
         inputs, findings = replace(inputs, table=table), findings + merged
     directives = dict(first.directives)
-    if positive := directives.get("pos-label"):
-        [code] = labels.match_labels([positive], encoded.classes)
-        directives["pos-label"] = positive if code == NO_CLASS else encoded.classes[code]
+    if target.classes and (positive := directives.get("pos-label")):
+        [code] = labels.match_labels([positive], target.classes)
+        directives["pos-label"] = positive if code == NO_CLASS else target.classes[code]
     test_name = None if test is None else parts[1].name
     return Dataset(
         inputs,
-        filter_rows(np.concatenate(codes), keep),
-        encoded.classes,
+        target if keep.all() else target[keep],
         Source(first.name, test_name, _describe_roles(first, roles, inputs), directives),
         rows.positions,
         ids=_identify_rows(rows, _find_id_column(parts, roles, reading), reading.id, "id"),
@@ -103,22 +106,6 @@ class KeptRows:
 def _load_table(source: Any, reading: ReadOptions, registry: Registry) -> Table:
     table = sources.read_source(sources.open_source(source, reading), reading, registry)
     return alignment.apply_column_names(table, reading.columns)
-
-
-def _encode_and_check_labels(parts: Sequence[Table], name: str) -> labels.EncodedLabels:
-    for part in parts:
-        labels.check_class_count(part.frame[name], f"{part.name}: the label column {name!r}")
-    encoded = labels.encode_labels([part.frame[name] for part in parts])
-    if len(parts) > 1:
-        trained, tested = (set(np.unique(codes)) - {NO_CLASS} for codes in encoded.codes)
-        if trained and not trained & tested:
-            names, test_names = ([encoded.classes[i] for i in sorted(s)] for s in (trained, tested))
-            raise InputError(
-                f"{parts[1].name} has {listing(test_names) or 'no'} labels, and none of the"
-                f" classes {listing(names)} of {parts[0].name}. Spell them the same in both."
-            )
-    labels.check_labels(encoded, f"{parts[0].name}: the label column {name!r}")
-    return encoded
 
 
 def _build_inputs(

@@ -14,7 +14,7 @@ from evalkit.core import limits
 from evalkit.core.arrays import Index, Mask
 from evalkit.core.errors import LimitError, listing
 from evalkit.core.options import ReadOptions
-from evalkit.io.column_names import default_name, expected_header_names, key
+from evalkit.io.column_names import default_name, expected_header_names, normalize_name
 from evalkit.io.column_types import MISSING_NUMBER, NUMBER
 from evalkit.io.python_objects import filter_rows
 from evalkit.plugin.readers import File, Table
@@ -136,7 +136,7 @@ def _find_header(rows: list[Row], reading: ReadOptions) -> int | None:
     expected = expected_header_names(reading)
     top = rows[:TITLE_ROWS]
     filled = [sum(map(bool, row)) for row in top]
-    known = [sum(key(cell) in expected for cell in row) for row in top]
+    known = [sum(normalize_name(cell) in expected for cell in row) for row in top]
     plain = [at for at, count in enumerate(known) if count > 1][:1]
     full = [at for at, count in enumerate(filled) if count > max(filled) / 2][:1]
     for at in (*plain, *full, 0):
@@ -153,7 +153,7 @@ def _is_header(
         return any(row) and not expect_no_header
     others = [other for other in above + below if other != row]
     recurs = [cell != "" and any(each[i] == cell for each in others) for i, cell in enumerate(row)]
-    known = [key(cell) in expected and not recurs[i] for i, cell in enumerate(row)]
+    known = [normalize_name(cell) in expected and not recurs[i] for i, cell in enumerate(row)]
     if sum(known) > (any(recurs) and len(row) <= 2):
         return True
     for i, cell in enumerate(row):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from evalkit.core import limits
 from evalkit.core.arrays import Codes
-from evalkit.core.dataset import NO_CLASS
+from evalkit.core.dataset import Finding
 from evalkit.core.errors import InputError, LimitError, UsageError, listing, suggestion
-from evalkit.core.finding import Finding
+from evalkit.core.target import NO_CLASS, ClassTarget
 from evalkit.io.python_objects import as_text
+from evalkit.plugin.readers import Table
 
 NUMERIC_LABEL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
 _BOOLEANS = {"false": "0", "true": "1"}
@@ -65,6 +66,23 @@ def encode_labels(columns: Sequence[pl.Series]) -> EncodedLabels:
     return EncodedLabels(classes, tuple(codes), tuple(_report_spellings(merged, kept_apart)))
 
 
+def read_classes(tables: Sequence[Table], name: str) -> tuple[ClassTarget, Sequence[Finding]]:
+    """Encode and check the label column of a training table and of any test table, end to end."""
+    for table in tables:
+        check_class_count(table.frame[name], f"{table.name}: the label column {name!r}")
+    encoded = encode_labels([table.frame[name] for table in tables])
+    if len(tables) > 1:
+        trained, tested = (set(np.unique(codes)) - {NO_CLASS} for codes in encoded.codes)
+        if trained and not trained & tested:
+            names, test_names = ([encoded.classes[i] for i in sorted(s)] for s in (trained, tested))
+            raise InputError(
+                f"{tables[1].name} has {listing(test_names) or 'no'} labels, and none of the"
+                f" classes {listing(names)} of {tables[0].name}. Spell them the same in both."
+            )
+    check_labels(encoded, f"{tables[0].name}: the label column {name!r}")
+    return ClassTarget(np.concatenate(encoded.codes), encoded.classes), encoded.findings
+
+
 def match_labels(spellings: Sequence[str], classes: Sequence[str]) -> Codes:
     """Return the class code of each spelling, as `encode_labels` reads it, or `NO_CLASS`."""
     # In Python True equals 1, and thresholding a probability gives booleans.
@@ -78,11 +96,10 @@ def match_labels(spellings: Sequence[str], classes: Sequence[str]) -> Codes:
     return original[encoded.codes[1]]
 
 
-def find_positive_class(
-    classes: Sequence[str], labels: Codes, asked: object, directives: Mapping[str, str]
-) -> int:
-    """Return the class that the user or the file names, or a conventional one, or the rarest."""
-    if (name := directives.get("pos-label") if asked is None else str(asked)) is not None:
+def find_positive_class(classes: Sequence[str], labels: Codes, asked: object) -> int:
+    """Return the class that was asked for, or else a conventional one, or else the rarest."""
+    if asked is not None:
+        name = str(asked)
         # `match_labels` is case-sensitive for alphabets, even where only one class could be meant.
         similar = [each for each in classes if each.casefold() == name.strip().casefold()]
         if (code := match_labels(similar if len(similar) == 1 else [name], classes)[0]) == NO_CLASS:

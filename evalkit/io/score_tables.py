@@ -1,18 +1,24 @@
 """Reads tables of systems' scores on several data sets, in wide or long format."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from evalkit.core.arrays import Floats
+from evalkit.core.dataset import Finding
 from evalkit.core.errors import InputError, UsageError, listing, suggestion
-from evalkit.core.finding import Finding
+from evalkit.core.options import ReadOptions
 from evalkit.io import column_names
+from evalkit.io.column_names import normalize_name
 from evalkit.io.column_types import COMMA, MISSING_NUMBER, POINT
-from evalkit.io.python_objects import strip_text
+from evalkit.io.datasets import read_table
+from evalkit.io.predictions.files import is_path
+from evalkit.io.python_objects import is_frame, strip_text
+from evalkit.pipeline.registry import Registry
 from evalkit.plugin.readers import Table
 
 _DATA_SETS = (
@@ -30,7 +36,7 @@ _SCHEMA = pl.Schema({"data_set": pl.String(), "system": pl.String(), "score": pl
 
 
 @dataclass(frozen=True)
-class Scoreboard:
+class ScoreTable:
     cells: pl.DataFrame
     """One row for each `data_set` and `system`, with its `score`: null where there is none."""
     measure: str | None = None
@@ -38,12 +44,12 @@ class Scoreboard:
     findings: tuple[Finding, ...] = ()
 
     @classmethod
-    def of_one(cls, data_set: str, scores: dict[str, float | None]) -> Self:
+    def from_scores(cls, data_set: str, scores: dict[str, float | None]) -> Self:
         lines = [(data_set, *each) for each in scores.items()]
         return cls(pl.DataFrame(lines, _SCHEMA, orient="row"))
 
     @classmethod
-    def of_table(cls, table: Table, name: str, metric: str | None) -> Self:
+    def from_table(cls, table: Table, name: str, metric: str | None) -> Self:
         """Read a table of scores. If it covers a single data set, that is called `name`."""
         if not table.named:
             raise InputError(f"{table.name} has no header. Add a line that names the systems.")
@@ -51,7 +57,7 @@ class Scoreboard:
         columns = table.frame.columns
         data_set = next(iter(column_names.find_conventional(_DATA_SETS, columns)), None)
         system = next(iter(column_names.find_conventional(_SYSTEMS, columns)), None)
-        trials = [each for each in columns if column_names.key(each) in _TRIALS]
+        trials = [each for each in columns if column_names.normalize_name(each) in _TRIALS]
         rest = [each for each in columns if each not in (data_set, system, *trials)]
         numbers = _parse_scores(table, rest)
         index = [each for each in rest[:1] if _is_index(each) and len(numbers) > 1]
@@ -92,7 +98,7 @@ class Scoreboard:
         """Drop summary rows and columns, and average the scores over trials."""
         cells, findings = self.cells, []
         both = pl.concat([cells["data_set"], cells["system"]]).unique(maintain_order=True)
-        summaries = [each for each in both if column_names.key(each) in _SUMMARIES]
+        summaries = [each for each in both if column_names.normalize_name(each) in _SUMMARIES]
         cells = cells.filter(~pl.any_horizontal(pl.col("data_set", "system").is_in(summaries)))
         if left := [*summaries, *text_columns]:
             message = f"Left out of {name}, as summaries or not scores: {listing(left)}."
@@ -107,9 +113,38 @@ class Scoreboard:
         return replace(self, cells=cells, findings=tuple(findings))
 
 
-def grid(boards: Sequence[Scoreboard]) -> tuple[Floats, list[str], list[str]]:
+def read_score_table(source: Any, name: str, metric: str | None) -> ScoreTable:
+    if not (is_path(source) or is_frame(source)):
+        raise UsageError(f"Give the scores as a path or a frame, not a {type(source).__name__}.")
+    source = (
+        source.reset_index() if hasattr(source, "reset_index") else source
+    )  # It names the rows.
+    return ScoreTable.from_table(read_table(source, ReadOptions(), Registry()), name, metric)
+
+
+def find_measure(tables: Sequence[ScoreTable]) -> str | None:
+    """Return what the tables call their scores, if they give them a name."""
+    names = {normalize_name(table.measure) for table in tables if table.measure} - _SCORES[0]
+    if len(names) > 1:
+        raise InputError(f"The tables hold {listing(sorted(names))}. Give them all one measure.")
+    return next(iter(names), None)
+
+
+def is_higher_better(measure: str | None, lower: bool | None, registry: Registry) -> bool:
+    """Decide the direction from a known metric, from `--lower-is-better`, or from the name."""
+    name = normalize_name(measure or "")
+    try:
+        higher = registry.find(name, "metric").component.higher_is_better
+    except UsageError:
+        return not (re.search(r"(^|_)(errors?|loss)(_|$)", name) if lower is None else lower)
+    if lower and higher:
+        raise UsageError(f"Higher {name} is better. Leave out --lower-is-better.")
+    return bool(higher)
+
+
+def pivot_scores(tables: Sequence[ScoreTable]) -> tuple[Floats, list[str], list[str]]:
     """Pivot the scores to data sets by systems, with NaN for gaps, and return both axes' names."""
-    cells = pl.concat(board.cells for board in boards)
+    cells = pl.concat(table.cells for table in tables)
     keys = cells.select("data_set", "system")
     if len(duplicates := keys.filter(keys.is_duplicated()).unique(maintain_order=True)):
         data_set, system = duplicates.row(0)
@@ -181,4 +216,4 @@ def _read_names(table: Table, column: str) -> pl.Series:
 
 def _is_index(column: str) -> bool:
     index_names = (column_names.default_name(0), "index", "#", "no", "no.")
-    return column_names.is_id(column) or (column_names.key(column) in index_names)
+    return column_names.is_id(column) or (column_names.normalize_name(column) in index_names)

@@ -1,98 +1,74 @@
-"""What a metric is. A plugin subclasses `Metric`, or for exact shortcuts `Loss` or `Counting`."""
+"""The base class of metrics. `Loss` and `Counting` are subclasses with exact, faster methods."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from typing import Any, ClassVar, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.core.arrays import Codes, Floats
-from evalkit.core.parameters import snake_case
+from evalkit.core.arrays import Codes, Floats, Mask
+from evalkit.core.component import Component
 from evalkit.core.run import Predictions
-from evalkit.metrics.confusion_matrix import Cells
-from evalkit.metrics.measurement import Measurement, Undefined
-from evalkit.metrics.sample import Sample
+from evalkit.core.target import Target
+from evalkit.metrics.confusion_matrix import ClassCounts
+from evalkit.metrics.measurement import Measurement, Undefined, Variances
+from evalkit.metrics.prediction_set import PredictionSet
+from evalkit.metrics.resampling import Resampler
 
 
-class Answers:
-    """One system's predictions for a sample, with the work that its metrics share."""
+@dataclass(frozen=True)
+class Metric(Component):
+    """A number that says how good predictions are. Its docstring is its help.
 
-    def __init__(self, sample: Sample, parts: Sequence[Predictions]) -> None:
-        """`parts` follow each other, one for each of the sample's folds if it has any."""
-        self.sample, self.parts = sample, parts
-
-    @cached_property
-    def predictions(self) -> Predictions:
-        """All parts in one, at the cost of a copy."""
-        return Predictions.join(self.parts)
-
-    @cached_property
-    def cells(self) -> Cells:
-        return Cells(self.sample, np.concatenate([part.labels for part in self.parts]))
-
-    @cached_property
-    def head(self) -> Predictions:
-        """Enough of `predictions` to tell which scores they have."""
-        return (
-            self.predictions if self._small_parts else Predictions.join([p[:1] for p in self.parts])
-        )
-
-    @property
-    def _small_parts(self) -> bool:
-        return len(self.sample) < 5_000 * len(self.parts)
-
-    def by_fold(self) -> Iterator[tuple[Codes, Predictions]]:
-        ends = np.cumsum([len(part.labels) for part in self.parts])
-        return zip(np.split(self.sample.truth, ends[:-1]), self.parts, strict=True)
-
-    def by_row(self, compute: Callable[[Codes, Predictions], Floats]) -> Floats:
-        """A new array with a number for each row, from its true class and its prediction."""
-        if self._small_parts:
-            return np.array(compute(self.sample.truth, self.predictions), np.float64)
-        return np.concatenate([compute(*fold) for fold in self.by_fold()], dtype=np.float64)
-
-
-class Metric:
-    """One number that says how good predictions are. Its docstring is its help.
-
-    Defining `score` is enough: intervals and paired tests then come from a jackknife that calls
-    it on the rows less one block at a time.
+    Defining `score` is enough. Confidence intervals and paired tests then come from a jackknife
+    that scores the rows again without one block at a time.
     """
 
-    name: ClassVar[str]
-    """As typed after `--metric`. By default the class's name in snake case."""
     title: ClassVar[str]
-    """As it reads in a sentence."""
+    """Its name as it reads in a sentence."""
     higher_is_better: ClassVar[bool] = True
     needs: ClassVar[Literal["labels", "scores", "probabilities"]] = "labels"
     bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
     percent: ClassVar[bool] = False
     """Whether reports show it as a percentage."""
     method: ClassVar[str] = "block jackknife"
-    """Where its variance on one test set comes from."""
+    """The name of the method that gives its variance on one test set."""
     interval: ClassVar[Literal["symmetric", "logit", "wilson"]] = "symmetric"
     undefined: ClassVar[str] = "it has no value on these rows"
-    """Why `score` may give None."""
+    """Why `score` may return None."""
+    of_positive_class: ClassVar[bool] = False
+    """Whether it describes the positive class alone, so that reports name that class."""
+    is_accuracy: ClassVar[bool] = False
+    """Whether it is the share of correct rows, to which McNemar's test applies."""
+    chooses_threshold: ClassVar[bool] = False
+    """Whether it makes sense to tune a decision threshold for it, through `score_counts`."""
+    caveats: ClassVar[tuple[str, ...]] = ()
+    """The codes of the findings about weaknesses that are particular to this metric."""
+    resampler: ClassVar[type[Resampler]] = Resampler
+    """Recomputes it for the bootstrap and the permutation test."""
 
     def __init_subclass__(cls) -> None:
-        if "name" not in vars(cls):
-            cls.name = snake_case(cls.__name__)
+        super().__init_subclass__()
         if "title" not in vars(cls):
             cls.title = cls.name.replace("_", " ")
 
     def score(
         self, truth: Codes, predictions: Predictions, classes: int, positive: int
     ) -> float | None:
-        """The value, or None where there is none. Classes are numbered from 0."""
+        """Return the value, or None where it is undefined. Classes are numbered from 0."""
         raise NotImplementedError
 
-    def bounds_for(self, classes: int) -> tuple[float, float]:
+    def evaluate(self, y_true: Target, y_pred: Predictions) -> float | None:
+        """Call `score` with what the target knows of the classes."""
+        return self.score(y_true.values, y_pred, len(y_true.classes), y_true.positive)
+
+    def bounds_for(self, target: Target) -> tuple[float, float]:
         return self.bounds
 
-    def lacks(self, predictions: Predictions) -> Undefined | None:
-        """Why these predictions cannot be scored, whatever the true classes."""
+    def why_unscorable(self, predictions: Predictions) -> Undefined | None:
+        """Say what these predictions lack that the metric needs, if anything."""
         scores = predictions.scores
         if not len(predictions.labels):
             return Undefined("no rows were tested")
@@ -104,32 +80,59 @@ class Metric:
             return Undefined("the scores of all classes were too many to keep")
         return None
 
-    def measure(self, answers: Answers) -> Measurement | Undefined:
-        """The value with its jackknife. It is only called when nothing `lacks`."""
-        sample = answers.sample
+    def measure(self, tested: PredictionSet) -> Measurement | Undefined:
+        """Compute the value and its jackknife, on predictions that have what it needs."""
+        sample = tested.sample
 
-        def on(rows: NDArray[np.bool_]) -> float:
-            truth, predictions = sample.truth[rows], answers.predictions[rows]
-            value = self.score(truth, predictions, sample.classes, sample.positive)
+        def score_rows(rows: Mask) -> float:
+            value = self.evaluate(tested.target[rows], tested.predictions[rows])
             return math.nan if value is None else float(value)
 
-        if not math.isfinite(value := on(np.ones(len(sample), bool))):
+        if not math.isfinite(value := score_rows(np.ones(len(sample), bool))):
             return Undefined(self.undefined)
 
         def shifts(part: NDArray[Any], parts: int) -> Floats:
             blocks = min(parts, max(20, min(200, 2_000_000 // len(sample))))
             if blocks < 2:
                 return np.zeros(0)
-            # A shuffle, since rows a fixed step apart may be alike.
+            # Shuffled, since rows that are a fixed step apart may be alike.
             block = (np.random.default_rng(0).permutation(parts) % blocks)[part]
-            return finite(value - np.array([on(block != each) for each in range(blocks)]))
+            return zero_undefined(value - np.array([score_rows(block != b) for b in range(blocks)]))
 
-        rows = shifts(sample.unit_numbers(), sample.independent)
+        rows = shifts(sample.cluster_codes(), sample.cluster_count)
         folds = shifts(sample.folds.index, len(sample.folds))
         df = max(1, len(rows) - 1)
         return Measurement(sample, value, len(sample), rows, folds, np.zeros(0), blocks=True, df=df)
 
+    def variances(self, tested: PredictionSet, measurement: Measurement) -> Variances:
+        """Return the variances from which one system's confidence interval is made."""
+        return measurement.variances()
 
-def finite(shifts: Floats) -> Floats:
-    """A part without which there is no value counts as not shifting it."""
+    def from_proportion(self, proportion: Any) -> Any:
+        """Map the proportion that a Wilson interval is computed for to the metric's scale."""
+        return proportion
+
+    def score_counts(self, counts: ClassCounts, positive: int) -> Any:
+        """Score many confusion matrices at once. Only `Counting` metrics can."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class MetricSet:
+    """The metrics of a report, under the names that it gives them."""
+
+    by_name: Mapping[str, Metric]
+    primary_name: str
+
+    @property
+    def primary(self) -> Metric:
+        """The metric that the verdict is about."""
+        return self.by_name[self.primary_name]
+
+    def only_primary(self) -> Self:
+        return replace(self, by_name={self.primary_name: self.primary})
+
+
+def zero_undefined(shifts: Floats) -> Floats:
+    """Count a part without which the metric is undefined as not shifting it."""
     return np.where(np.isfinite(shifts), shifts, 0)

@@ -6,19 +6,22 @@ from typing import Any
 import numpy as np
 
 from evalkit.core.arrays import Floats
-from evalkit.metrics.base import finite
-from evalkit.metrics.confusion_matrix import Cells, Margins, Removal
+from evalkit.metrics.base import zero_undefined
+from evalkit.metrics.confusion_matrix import ClassCounts, ConfusionMatrix, Removal
 from evalkit.metrics.counting import Counting, ratio
-from evalkit.metrics.measurement import Spread
-from evalkit.stats.jackknife import Shifts
+from evalkit.metrics.measurement import Measurement, Variances
+from evalkit.metrics.prediction_set import PredictionSet
+from evalkit.stats.jackknife import JackknifeSums
 
 
 class Accuracy(Counting):
-    """The share of rows labelled right."""
+    """The share of rows that are classified correctly."""
 
     interval = "wilson"
+    is_accuracy = True
+    caveats = ("imbalanced_classes",)
 
-    def terms(self, counts: Margins, positive: int) -> Sequence[Floats]:
+    def terms(self, counts: ClassCounts, positive: int) -> Sequence[Floats]:
         return counts.correct, counts.true
 
 
@@ -28,101 +31,113 @@ class MicroF1(Accuracy):
     title = "micro-F1"
 
 
-class OfClass(Counting):
+class ClassMetric(Counting):
     """A class's correct rows, as a proportion of some set of rows that holds them."""
 
     interval = "wilson"
+    of_positive_class = True
 
-    def out_of(self, counts: Margins) -> Floats:
+    def out_of(self, counts: ClassCounts) -> Floats:
         raise NotImplementedError
 
-    def from_proportion(self, proportion: Any) -> Any:
-        return proportion
-
-    def terms(self, counts: Margins, positive: int) -> Sequence[Floats]:
+    def terms(self, counts: ClassCounts, positive: int) -> Sequence[Floats]:
         chosen = counts.label == positive
         return counts.correct * chosen, self.out_of(counts) * chosen
 
     def combine(self, *sums: Any) -> Any:
         return self.from_proportion(sums[0] / sums[1])
 
-    def size(self, counts: Margins, positive: int) -> float:
+    def size(self, counts: ClassCounts, positive: int) -> float:
         return float(self.out_of(counts)[positive])
 
-    def proportions(self, cells: Cells) -> Spread:
+    def variances(self, tested: PredictionSet, measurement: Measurement) -> Variances:
+        return self.proportions(tested.confusion)[tested.target.positive]
+
+    def proportions(self, confusion: ConfusionMatrix) -> Variances:
         """Every class's proportion at once; NaN where it is of no rows."""
 
-        def share(counts: Margins) -> Floats:
+        def share(counts: ClassCounts) -> Floats:
             with np.errstate(invalid="ignore"):
                 return counts.correct / self.out_of(counts)
 
-        value, sample = share(cells.margins), cells.sample
+        value, sample = share(confusion.class_counts), confusion.sample
 
-        def shifts(removal: Removal, parts: int, weights: Any = 1) -> Shifts:
+        def shifts(removal: Removal, parts: int, weights: Any = 1) -> JackknifeSums:
             label = removal.taken.label
-            moved = finite(value[label] - share(cells.margins.without(removal.taken)))
-            sums = (np.bincount(label, weights * each, cells.width) for each in (moved, moved**2))
-            return Shifts(parts, *sums)
+            moved = zero_undefined(
+                value[label] - share(confusion.class_counts.without(removal.taken))
+            )
+            sums = (
+                np.bincount(label, weights * each, confusion.width) for each in (moved, moved**2)
+            )
+            return JackknifeSums(parts, *sums)
 
-        units = shifts(cells.by_unit, len(sample.units))
-        if units.parts:
-            alone = cells.counts - cells.shared
-            units += shifts(cells.by_row, int(alone.sum()), alone[cells.by_row.part])
-        size = self.out_of(cells.margins)
-        by_fold = shifts(cells.by_fold, len(sample.folds)).variance
-        return Spread(
-            value, ratio(value * (1 - value), size), by_fold, units.cautious_variance, size
+        clusters = shifts(confusion.by_cluster, len(sample.clusters))
+        if clusters.parts:
+            alone = confusion.counts - confusion.shared
+            clusters += shifts(confusion.by_row, int(alone.sum()), alone[confusion.by_row.part])
+        size = self.out_of(confusion.class_counts)
+        by_fold = shifts(confusion.by_fold, len(sample.folds)).variance
+        return Variances(
+            value, ratio(value * (1 - value), size), by_fold, clusters.conservative_variance, size
         )
 
 
-class Precision(OfClass):
+class _OneSided(ClassMetric):
+    """A metric that counts only one kind of error, so that an extreme threshold maximizes it."""
+
+    chooses_threshold = False
+    caveats = ("class_metric_of_these_models",)
+
+
+class Precision(_OneSided):
     """Of the rows given the positive class, the share that have it."""
 
     undefined = "no row was given this class"
 
-    def out_of(self, counts: Margins) -> Floats:
+    def out_of(self, counts: ClassCounts) -> Floats:
         return counts.predicted
 
 
-class Recall(OfClass):
+class Recall(_OneSided):
     """Of the rows that have the positive class, the share given it."""
 
     undefined = "no tested row has this class"
 
-    def out_of(self, counts: Margins) -> Floats:
+    def out_of(self, counts: ClassCounts) -> Floats:
         return counts.true
 
 
-class F1(OfClass):
+class F1(ClassMetric):
     """The harmonic mean of the positive class's precision and recall."""
 
     title = "F1"
     undefined = "no tested row has this class, or was given it"
 
-    def out_of(self, counts: Margins) -> Floats:
+    def out_of(self, counts: ClassCounts) -> Floats:
         return counts.true + counts.predicted - counts.correct
 
     def from_proportion(self, proportion: Any) -> Any:
         return 2 * proportion / (1 + proportion)
 
-    def steps(self, counts: Margins, positive: int) -> Floats:
+    def steps(self, counts: ClassCounts, positive: int) -> Floats:
         return np.array([1 / (counts.true[positive] + counts.predicted[positive] + 1)])
 
 
 class Averaged(Counting):
     """A weighted mean, over the classes that tested rows have, of a ratio of counts."""
 
-    def fraction(self, counts: Margins) -> tuple[Floats, Floats]:
+    def fraction(self, counts: ClassCounts) -> tuple[Floats, Floats]:
         raise NotImplementedError
 
-    def weights(self, counts: Margins) -> Floats:
+    def weights(self, counts: ClassCounts) -> Floats:
         return np.sign(counts.true)
 
-    def terms(self, counts: Margins, positive: int) -> Sequence[Floats]:
+    def terms(self, counts: ClassCounts, positive: int) -> Sequence[Floats]:
         weights = self.weights(counts)
         return weights * ratio(*self.fraction(counts)), weights
 
-    def steps(self, counts: Margins, positive: int) -> Floats:
+    def steps(self, counts: ClassCounts, positive: int) -> Floats:
         weights = self.weights(counts)
         steps: Floats = weights / weights.sum() / (self.fraction(counts)[1] + 1)
         return steps
@@ -131,14 +146,14 @@ class Averaged(Counting):
 class MacroPrecision(Averaged):
     """The mean of the classes' precisions. A class that is never predicted counts as 0."""
 
-    def fraction(self, counts: Margins) -> tuple[Floats, Floats]:
+    def fraction(self, counts: ClassCounts) -> tuple[Floats, Floats]:
         return counts.correct, counts.predicted
 
 
 class MacroRecall(Averaged):
     """The mean of the classes' recalls."""
 
-    def fraction(self, counts: Margins) -> tuple[Floats, Floats]:
+    def fraction(self, counts: ClassCounts) -> tuple[Floats, Floats]:
         return counts.correct, counts.true
 
 
@@ -150,8 +165,9 @@ class MacroF1(Averaged):
     """The mean of the classes' F1."""
 
     title = "macro-F1"
+    caveats = ("narrow_f1_win",)
 
-    def fraction(self, counts: Margins) -> tuple[Floats, Floats]:
+    def fraction(self, counts: ClassCounts) -> tuple[Floats, Floats]:
         return 2 * counts.correct, counts.true + counts.predicted
 
 
@@ -160,7 +176,7 @@ class WeightedF1(MacroF1):
 
     title = "weighted F1"
 
-    def weights(self, counts: Margins) -> Floats:
+    def weights(self, counts: ClassCounts) -> Floats:
         return counts.true
 
 
@@ -171,14 +187,14 @@ class Kappa(Counting):
     percent = False
     undefined = "all tested rows have, and were given, the same class"
 
-    def terms(self, counts: Margins, positive: int) -> Sequence[Floats]:
+    def terms(self, counts: ClassCounts, positive: int) -> Sequence[Floats]:
         return counts.correct, counts.true, counts.true * counts.predicted
 
     def combine(self, *sums: Any) -> Any:
         correct, rows, chance = sums
         return (correct * rows - chance) / (rows**2 - chance)
 
-    def size(self, counts: Margins, positive: int) -> float:
+    def size(self, counts: ClassCounts, positive: int) -> float:
         """The number of errors that guessing would make."""
         rows = counts.true.sum()
         return float(rows - (counts.true * counts.predicted).sum() / rows)
@@ -190,7 +206,7 @@ class Mcc(Kappa):
     title = "MCC"
     undefined = "all tested rows have the same class, or were given the same one"
 
-    def terms(self, counts: Margins, positive: int) -> Sequence[Floats]:
+    def terms(self, counts: ClassCounts, positive: int) -> Sequence[Floats]:
         return *super().terms(counts, positive), counts.true**2, counts.predicted**2
 
     def combine(self, *sums: Any) -> Any:

@@ -7,12 +7,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.core.arrays import Codes, Counts, Floats
-from evalkit.metrics.sample import Parts, Sample, Tally, occurring, pair
+from evalkit.core.arrays import Codes, Counts, Floats, ValueCounts, count_values, encode_pairs
+from evalkit.core.target import Target
+from evalkit.metrics.sample import RowSets, Sample
 
 
 @dataclass(frozen=True)
-class Margins:
+class ClassCounts:
     """Counts for each class. Answers that are not a class count as one more, the last."""
 
     correct: Floats
@@ -26,8 +27,8 @@ class Margins:
         def counted(codes: Codes) -> Floats:
             return np.bincount(codes, minlength=classes + 1).astype(np.float64)
 
-        said = counted(labels % (classes + 1))
-        return cls(counted(truth[truth == labels]), counted(truth), said, np.arange(classes + 1))
+        y_pred = counted(labels % (classes + 1))
+        return cls(counted(truth[truth == labels]), counted(truth), y_pred, np.arange(classes + 1))
 
     def without(self, taken: Self) -> Self:
         """For each entry of `taken`, what is left of its class."""
@@ -45,80 +46,81 @@ class Removal:
 
     parts: int
     part: Counts
-    taken: Margins
+    taken: ClassCounts
 
     @classmethod
     def of(
-        cls, parts: int, part: Counts, true: Counts, said: Counts, rows: Counts, width: int
+        cls, parts: int, part: Counts, true: Counts, y_pred: Counts, rows: Counts, width: int
     ) -> Self:
         """From entries that each say: this part has so many rows of this class, answered so."""
-        both = np.concatenate([pair(part, true, width), pair(part, said, width)])
-        entries = Tally.of(both, parts * width)
+        both = np.concatenate([encode_pairs(part, true, width), encode_pairs(part, y_pred, width)])
+        entries = ValueCounts.of(both, parts * width)
         of_true, of_said = entries.index[: len(part)], entries.index[len(part) :]
         size, (owner, label) = len(entries.values), np.divmod(entries.values, width)
 
         def summed(index: Counts, weights: Counts) -> Floats:
             return np.bincount(index, weights, size).astype(np.float64, copy=False)
 
-        correct = summed(of_true, rows * (true == said))
-        taken = Margins(correct, summed(of_true, rows), summed(of_said, rows), label)
+        correct = summed(of_true, rows * (true == y_pred))
+        taken = ClassCounts(correct, summed(of_true, rows), summed(of_said, rows), label)
         return cls(parts, owner, taken)
 
 
-class Cells:
+class ConfusionMatrix:
     """One system's answers on a sample. Nothing here grows with the square of the classes."""
 
-    def __init__(self, sample: Sample, labels: Codes) -> None:
-        self.sample, self.width = sample, sample.classes + 1
+    def __init__(self, sample: Sample, target: Target, labels: Codes) -> None:
+        self.sample, self.width = sample, len(target.classes) + 1
         # NO_CLASS is -1: shifted up for the tally, and wrapped round to the last class after it.
-        tally = Tally.of(pair(sample.truth, labels + 1, self.width), self.width**2)
+        tally = ValueCounts.of(encode_pairs(target.values, labels + 1, self.width), self.width**2)
         self.index, self.counts = tally.index, tally.counts
-        self.true, self.said = tally.values // self.width, (tally.values - 1) % self.width
+        self.true, self.predicted = tally.values // self.width, (tally.values - 1) % self.width
 
     def __len__(self) -> int:
         return len(self.counts)
 
     @cached_property
-    def right(self) -> NDArray[np.bool_]:
+    def correct(self) -> NDArray[np.bool_]:
         """For each row, whether its answer is."""
-        right: NDArray[np.bool_] = (self.true == self.said)[self.index]
-        return right
+        return np.asarray((self.true == self.predicted)[self.index])
 
     def discordant(self, other: Self) -> tuple[int, int]:
         """How many rows only this system got right, and how many only the other did."""
-        mine, theirs = self.right, other.right
+        mine, theirs = self.correct, other.correct
         return int(np.count_nonzero(mine > theirs)), int(np.count_nonzero(theirs > mine))
 
     @cached_property
-    def margins(self) -> Margins:
+    def class_counts(self) -> ClassCounts:
         def summed(codes: Counts, weights: Counts) -> Floats:
             return np.bincount(codes, weights, self.width).astype(np.float64)
 
-        correct = summed(self.true, self.counts * (self.true == self.said))
-        true, said = summed(self.true, self.counts), summed(self.said, self.counts)
-        return Margins(correct, true, said, np.arange(self.width))
+        correct = summed(self.true, self.counts * (self.true == self.predicted))
+        true, y_pred = summed(self.true, self.counts), summed(self.predicted, self.counts)
+        return ClassCounts(correct, true, y_pred, np.arange(self.width))
 
     @cached_property
     def shared(self) -> Counts:
         """How many of each cell's rows share a unit with another row."""
-        return np.bincount(self.index[self.sample.units.rows], minlength=len(self))
+        return np.bincount(self.index[self.sample.clusters.rows], minlength=len(self))
 
     @cached_property
     def by_row(self) -> Removal:
         """One row of each cell."""
         each = np.arange(len(self))
-        return Removal.of(len(self), each, self.true, self.said, np.ones_like(each), self.width)
+        return Removal.of(
+            len(self), each, self.true, self.predicted, np.ones_like(each), self.width
+        )
 
     @cached_property
     def by_fold(self) -> Removal:
         return self._by(self.sample.folds)
 
     @cached_property
-    def by_unit(self) -> Removal:
-        return self._by(self.sample.units)
+    def by_cluster(self) -> Removal:
+        return self._by(self.sample.clusters)
 
-    def _by(self, parts: Parts) -> Removal:
-        numbers = pair(parts.index, self.index[parts.rows], len(self))
-        entries, rows = occurring(numbers, len(parts) * len(self))
+    def _by(self, parts: RowSets) -> Removal:
+        numbers = encode_pairs(parts.index, self.index[parts.rows], len(self))
+        entries, rows = count_values(numbers, len(parts) * len(self))
         part, cell = np.divmod(entries, len(self))
-        return Removal.of(len(parts), part, self.true[cell], self.said[cell], rows, self.width)
+        return Removal.of(len(parts), part, self.true[cell], self.predicted[cell], rows, self.width)

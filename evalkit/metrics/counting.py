@@ -7,9 +7,11 @@ import numpy as np
 
 from evalkit.core.arrays import Codes, Floats
 from evalkit.core.run import Predictions
-from evalkit.metrics.base import Answers, Metric, finite
-from evalkit.metrics.confusion_matrix import Margins, Removal
+from evalkit.metrics.base import Metric, zero_undefined
+from evalkit.metrics.confusion_matrix import ClassCounts, Removal
 from evalkit.metrics.measurement import Measurement, Undefined
+from evalkit.metrics.prediction_set import PredictionSet
+from evalkit.metrics.resampling import ConfusionResampler
 
 
 class Counting(Metric):
@@ -21,8 +23,10 @@ class Counting(Metric):
     bounds = (0.0, 1.0)
     percent = True
     method = "padded jackknife"
+    chooses_threshold = True
+    resampler = ConfusionResampler
 
-    def terms(self, counts: Margins, positive: int) -> Sequence[Floats]:
+    def terms(self, counts: ClassCounts, positive: int) -> Sequence[Floats]:
         """Arrays computed entry by entry from the counts."""
         raise NotImplementedError
 
@@ -30,15 +34,15 @@ class Counting(Metric):
         """By default the first sum over the second. Dividing by zero makes it undefined."""
         return sums[0] / sums[1]
 
-    def steps(self, counts: Margins, positive: int) -> Floats:
+    def steps(self, counts: ClassCounts, positive: int) -> Floats:
         """How far one more error would move the metric, for each place where one could fall."""
         return np.array([1 / (self.size(counts, positive) + 1)])
 
-    def size(self, counts: Margins, positive: int) -> float:
+    def size(self, counts: ClassCounts, positive: int) -> float:
         """The number of rows that the value rests on."""
         return float(counts.true.sum())
 
-    def of(self, counts: Margins, positive: int) -> Any:
+    def score_counts(self, counts: ClassCounts, positive: int) -> Any:
         """The value for counts whose last axis runs over the classes; NaN where undefined."""
         return self._combined([term.sum(axis=-1) for term in self.terms(counts, positive)])
 
@@ -49,14 +53,16 @@ class Counting(Metric):
     def score(
         self, truth: Codes, predictions: Predictions, classes: int, positive: int
     ) -> float | None:
-        value = float(self.of(Margins.of(truth, predictions.labels, classes), positive))
+        value = float(
+            self.score_counts(ClassCounts.of(truth, predictions.labels, classes), positive)
+        )
         return value if np.isfinite(value) else None
 
-    def measure(self, answers: Answers) -> Measurement | Undefined:
-        cells, positive = answers.cells, answers.sample.positive
-        counts = cells.margins
+    def measure(self, tested: PredictionSet) -> Measurement | Undefined:
+        confusion, positive = tested.confusion, tested.target.positive
+        counts = confusion.class_counts
         terms = self.terms(counts, positive)
-        if not np.isfinite(value := float(self.of(counts, positive))):
+        if not np.isfinite(value := float(self.score_counts(counts, positive))):
             return Undefined(self.undefined)
 
         def shifts(removal: Removal) -> Floats:
@@ -68,16 +74,16 @@ class Counting(Metric):
                 before.sum() + np.bincount(part, after - before[label], removal.parts)
                 for before, after in zip(terms, left, strict=True)
             ]
-            return finite(value - self._combined(sums))
+            return zero_undefined(value - self._combined(sums))
 
         return Measurement(
-            answers.sample,
+            tested.sample,
             value,
             self.size(counts, positive),
-            shifts(cells.by_row),
-            shifts(cells.by_fold),
-            shifts(cells.by_unit),
-            cells=cells,
+            shifts(confusion.by_row),
+            shifts(confusion.by_fold),
+            shifts(confusion.by_cluster),
+            confusion=confusion,
             pad=2 * float((self.steps(counts, positive) ** 2).sum()),
         )
 

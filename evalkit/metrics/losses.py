@@ -7,8 +7,10 @@ import numpy as np
 
 from evalkit.core.arrays import Codes, Floats
 from evalkit.core.run import Predictions
-from evalkit.metrics.base import Answers, Metric
+from evalkit.core.target import Target
+from evalkit.metrics.base import Metric
 from evalkit.metrics.measurement import Measurement, Undefined
+from evalkit.metrics.prediction_set import PredictionSet
 
 _EPSILON = float(np.finfo(np.float64).eps)
 
@@ -27,14 +29,14 @@ class Loss(Metric):
     def score(
         self, truth: Codes, predictions: Predictions, classes: int, positive: int
     ) -> float | None:
-        if self.lacks(predictions):
+        if self.why_unscorable(predictions):
             return None
         return float(np.mean(self.losses(truth, predictions, classes, positive)))
 
-    def measure(self, answers: Answers) -> Measurement | Undefined:
-        sample = answers.sample
-        classes, positive = sample.classes, sample.positive
-        losses = answers.by_row(lambda truth, part: self.losses(truth, part, classes, positive))
+    def measure(self, tested: PredictionSet) -> Measurement | Undefined:
+        sample = tested.sample
+        classes, positive = len(tested.target.classes), tested.target.positive
+        losses = tested.by_row(lambda truth, part: self.losses(truth, part, classes, positive))
         if not math.isfinite(value := float(np.mean(losses))):
             return Undefined(self.undefined)
         df = max(1, len(sample) - 1)
@@ -59,8 +61,8 @@ class Brier(Loss):
     title = "Brier score"
     needs = "probabilities"
 
-    def bounds_for(self, classes: int) -> tuple[float, float]:
-        return 0, 1 if classes == 2 else 2
+    def bounds_for(self, target: Target) -> tuple[float, float]:
+        return 0, 1 if len(target.classes) == 2 else 2
 
     def losses(self, truth: Codes, predictions: Predictions, classes: int, positive: int) -> Floats:
         scores = predictions.scores

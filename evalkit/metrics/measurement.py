@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from evalkit.core.arrays import Floats
-from evalkit.metrics.confusion_matrix import Cells
-from evalkit.metrics.sample import Parts, Sample
-from evalkit.stats.jackknife import Shifts
+from evalkit.metrics.confusion_matrix import ConfusionMatrix
+from evalkit.metrics.sample import RowSets, Sample
+from evalkit.stats.jackknife import JackknifeSums
 
 _NOISE = 1e-14
 
@@ -22,13 +22,13 @@ class Undefined:
 
 
 @dataclass(frozen=True)
-class Spread:
+class Variances:
     """A value and its jackknife variances: numbers, or arrays with an entry for each class."""
 
     value: Any
     by_row: Any
     by_fold: Any
-    by_unit: Any
+    by_cluster: Any
     """0 when every row stands alone."""
     size: Any
     """The number of rows that the value rests on, such as a proportion's denominator."""
@@ -36,7 +36,7 @@ class Spread:
     pooled: bool = False
 
     def __getitem__(self, label: int) -> Self:
-        arrays = self.value, self.by_row, self.by_fold, self.by_unit, self.size
+        arrays = self.value, self.by_row, self.by_fold, self.by_cluster, self.size
         return type(self)(*(array[label] for array in arrays))
 
 
@@ -53,8 +53,8 @@ class Measurement:
     rows: Floats
     """For each row; or, with `cells`, for one row of each cell; or, with `blocks`, each block."""
     folds: Floats
-    units: Floats
-    cells: Cells | None = None
+    clusters: Floats
+    confusion: ConfusionMatrix | None = None
     blocks: bool = False
     pad: float = 0.0
     """Variance for the errors that a small sample happens not to show."""
@@ -66,12 +66,12 @@ class Measurement:
     def summed(cls, sample: Sample, value: float, size: float, rows: Floats) -> Self:
         """From the rows' shifts alone. For a mean this is exact, and otherwise first-order."""
 
-        def shifts(parts: Parts) -> Floats:
+        def shifts(parts: RowSets) -> Floats:
             left = np.maximum(len(sample) - parts.sizes, 1)
             result: Floats = parts.sums(rows) * (len(sample) - 1) / left
             return result
 
-        return cls(sample, value, size, rows, shifts(sample.folds), shifts(sample.units))
+        return cls(sample, value, size, rows, shifts(sample.folds), shifts(sample.clusters))
 
     def __sub__(self, other: Self) -> Self:
         return replace(
@@ -80,28 +80,34 @@ class Measurement:
             size=(self.size + other.size) / 2,
             rows=self._by_row() - other._by_row(),
             folds=self.folds - other.folds,
-            units=self.units - other.units,
-            cells=None,
+            clusters=self.clusters - other.clusters,
+            confusion=None,
             pad=(self.pad + other.pad) / 2,
         )
 
     def _by_row(self) -> Floats:
-        return self.rows if self.cells is None else self.rows[self.cells.index]
+        return self.rows if self.confusion is None else self.rows[self.confusion.index]
 
-    def spread(self) -> Spread:
-        rows = Shifts.of(self.rows, None if self.cells is None else self.cells.counts)
-        units = Shifts(0, 0.0, 0.0)
-        if len(self.sample.units) and not self.blocks:
-            if self.cells is None:
-                shared = Shifts.of(self.rows[self.sample.units.rows])
+    def variances(self) -> Variances:
+        rows = JackknifeSums.of(
+            self.rows, None if self.confusion is None else self.confusion.counts
+        )
+        clusters = JackknifeSums(0, 0.0, 0.0)
+        if len(self.sample.clusters) and not self.blocks:
+            if self.confusion is None:
+                shared = JackknifeSums.of(self.rows[self.sample.clusters.rows])
             else:
-                shared = Shifts.of(self.rows, self.cells.shared)
-            units = rows - shared + Shifts.of(self.units)
+                shared = JackknifeSums.of(self.rows, self.confusion.shared)
+            clusters = rows - shared + JackknifeSums.of(self.clusters)
         noise = (_NOISE * max(abs(self.value), 0.01)) ** 2
-        variances = rows.variance, Shifts.of(self.folds).variance, units.cautious_variance
-        by_row, by_fold, by_unit = (float(each) if each > noise else 0.0 for each in variances)
-        if units.parts == 1 or (units.parts and not by_row):
+        variances = (
+            rows.variance,
+            JackknifeSums.of(self.folds).variance,
+            clusters.conservative_variance,
+        )
+        by_row, by_fold, by_cluster = (float(each) if each > noise else 0.0 for each in variances)
+        if clusters.parts == 1 or (clusters.parts and not by_row):
             # Nothing shows how alike a unit's rows are, so suppose that they always agree.
-            by_unit = (by_row + self.pad) * self.sample.crowding
+            by_cluster = (by_row + self.pad) * self.sample.design_effect
         size, df = self.size, self.df
-        return Spread(self.value, by_row + self.pad, by_fold, by_unit, size, df, self.pooled)
+        return Variances(self.value, by_row + self.pad, by_fold, by_cluster, size, df, self.pooled)

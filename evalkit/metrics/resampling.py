@@ -1,111 +1,100 @@
-"""The bootstrap and the permutation test of any metric. Rows of a unit stay together."""
+"""Recomputes a metric on resampled rows, for the bootstrap and the permutation test."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Self
+import math
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
-from evalkit.core.arrays import Counts, Floats
+from evalkit.core import limits
+from evalkit.core.arrays import Counts, Floats, Matrix, encode_pairs
 from evalkit.core.run import Predictions
-from evalkit.metrics import Counting, Metric
-from evalkit.metrics.base import Answers
-from evalkit.metrics.confusion_matrix import Margins
-from evalkit.metrics.sample import pair
-from evalkit.stats import Difference, bootstrap
-
-_WORK = 12_000_000
-"""Kinds times resamples. Past it, there are fewer resamples."""
+from evalkit.metrics.confusion_matrix import ClassCounts, ConfusionMatrix
+from evalkit.metrics.prediction_set import PredictionSet
 
 
-@dataclass(frozen=True)
-class Kinds:
-    """Interchangeable units, each kind shown by the rows of one of them."""
+class Resampler:
+    """Scores resamples of two systems' predictions. The rows of a cluster stay together.
 
-    counts: Counts
-    rows: Counts
-    kind: Counts
-    """Of each of those rows."""
+    Clusters that are interchangeable form one kind, so a resample is only a count for each kind.
+    This class works for any metric, and treats every cluster as a kind of its own.
+    """
 
-    @classmethod
-    def of(cls, metric: Metric, a: Answers, b: Answers) -> Self:
-        sample = a.sample
-        unit, rows, shared = sample.unit_numbers(), np.arange(len(sample)), len(sample.units)
-        if not isinstance(metric, Counting):
-            return cls(np.ones(sample.independent, np.int64), rows, unit)
-        alone, together = rows[unit >= shared], rows[unit < shared]
-        cells = pair(a.cells.index, b.cells.index, len(b.cells))[alone]
-        _, first, counts = np.unique(cells, return_index=True, return_counts=True)
-        return cls(
-            np.concatenate([np.ones(shared, np.int64), counts]),
-            np.concatenate([together, alone[first]]),
-            np.concatenate([unit[together], shared + np.arange(len(counts))]),
+    max_rows: ClassVar[float] = limits.RESAMPLED_ROWS
+
+    def __init__(self, metric: Any, a: PredictionSet, b: PredictionSet) -> None:
+        self.metric, self.a, self.b = metric, a, b
+        self.counts, self.rows, self.kind = self.find_kinds()
+
+    def find_kinds(self) -> tuple[Counts, Counts, Counts]:
+        """Return each kind's count, the rows of one cluster of each kind, and those rows' kinds."""
+        sample = self.a.sample
+        return (
+            np.ones(sample.cluster_count, np.int64),
+            np.arange(len(sample)),
+            sample.cluster_codes(),
         )
 
+    @property
+    def cost(self) -> int:
+        """The work of one resample, in arbitrary units."""
+        return 1_000 + len(self.rows)
 
-def resampled(
-    metric: Metric, a: Answers, b: Answers, level: float, seed: int, least: int, *, permute: bool
-) -> Difference:
-    """a minus b, from at least `least` resamples."""
-    kinds, rng = Kinds.of(metric, a, b), np.random.default_rng(seed)
-    if isinstance(metric, Counting):
-        mixed, work = _by_counts(metric, kinds, a, b), len(kinds.counts)
-    else:
-        mixed, work = _by_rows(metric, kinds, a, b), 1_000 + len(kinds.rows)
-    resamples = max(least, min(bootstrap.RESAMPLES, _WORK // work))
-    width = a.sample.classes
+    @cached_property
+    def _both(self) -> Predictions:
+        return Predictions.join([self.a.predictions, self.b.predictions])
 
-    def drawn(counts: Counts) -> Floats:
-        return mixed(counts, None) - mixed(None, counts)
-
-    def swapped(counts: Counts) -> Floats:
-        return mixed(kinds.counts - counts, counts) - mixed(counts, kinds.counts - counts)
-
-    result = bootstrap.bootstrap(kinds.counts, drawn, level, resamples, rng, width)
-    if permute:
-        return bootstrap.permutation(result, kinds.counts, swapped, resamples, rng, width)
-    return result
-
-
-Mixed = Callable[[Counts | None, Counts | None], Floats]
-"""The metric, for each resample, of so many of each kind as a answered them and as b did."""
-
-
-def _by_counts(metric: Counting, kinds: Kinds, a: Answers, b: Answers) -> Mixed:
-    from scipy.sparse import csr_array
-
-    width, positive = a.cells.width, a.sample.positive
-
-    def margins(answers: Answers) -> csr_array:
-        cell = answers.cells.index[kinds.rows]
-        true, said = answers.cells.true[cell], answers.cells.said[cell]
-        weights = np.concatenate([true == said, np.ones(2 * len(cell))])
-        places = np.concatenate([true, width + true, 2 * width + said]), np.tile(kinds.kind, 3)
-        return csr_array((weights, places), shape=(3 * width, len(kinds.counts)))
-
-    matrices = margins(a), margins(b)
-
-    def mixed(*counts: Counts | None) -> Floats:
-        parts = [m @ each.T for m, each in zip(matrices, counts, strict=True) if each is not None]
-        correct, true, predicted = np.split(np.sum(parts, axis=0).T, 3, axis=1)
-        values: Floats = metric.of(Margins(correct, true, predicted, np.arange(width)), positive)
-        return values
-
-    return mixed
-
-
-def _by_rows(metric: Metric, kinds: Kinds, a: Answers, b: Answers) -> Mixed:
-    sample = a.sample
-    both, truth = Predictions.join([a.predictions, b.predictions]), np.tile(sample.truth, 2)
-
-    def mixed(*counts: Counts | None) -> Floats:
+    def score(self, *counts: Counts | None) -> Floats:
+        """Score each resample, given how many of each kind take a's predictions, and b's."""
+        size = len(self.a.sample)
         sides = [side for side, each in enumerate(counts) if each is not None]
-        rows = np.concatenate([kinds.rows + side * len(sample) for side in sides])
-        times = np.hstack([each[:, kinds.kind] for each in counts if each is not None])
-        taken = (np.repeat(rows, each) for each in times)
+        rows = np.concatenate([self.rows + side * size for side in sides])
+        times = np.hstack([each[:, self.kind] for each in counts if each is not None])
+        resamples = (np.repeat(rows, each) for each in times)
         values = [
-            metric.score(truth[at], both[at], sample.classes, sample.positive) for at in taken
+            self.metric.evaluate(self.a.target[at % size], self._both[at]) for at in resamples
         ]
         return np.array(values, np.float64)
 
-    return mixed
+
+class ConfusionResampler(Resampler):
+    """For `Counting` metrics: rows in the same cells of both confusion matrices are one kind."""
+
+    max_rows = math.inf
+
+    def find_kinds(self) -> tuple[Counts, Counts, Counts]:
+        a, b, sample = self.a.confusion, self.b.confusion, self.a.sample
+        cluster, rows, shared = sample.cluster_codes(), np.arange(len(sample)), len(sample.clusters)
+        alone, together = rows[cluster >= shared], rows[cluster < shared]
+        cells = encode_pairs(a.index, b.index, len(b))[alone]
+        _, first, counts = np.unique(cells, return_index=True, return_counts=True)
+        return (
+            np.concatenate([np.ones(shared, np.int64), counts]),
+            np.concatenate([together, alone[first]]),
+            np.concatenate([cluster[together], shared + np.arange(len(counts))]),
+        )
+
+    @property
+    def cost(self) -> int:
+        return len(self.counts)
+
+    @cached_property
+    def _to_class_counts(self) -> list[Matrix]:
+        """For each system, a matrix from the counts of kinds to correct, true and predicted rows."""
+        from scipy.sparse import csr_array
+
+        def build(confusion: ConfusionMatrix) -> Matrix:
+            cell, width = confusion.index[self.rows], confusion.width
+            y_true, y_pred = confusion.true[cell], confusion.predicted[cell]
+            weights = np.concatenate([y_true == y_pred, np.ones(2 * len(cell))])
+            at = np.concatenate([y_true, width + y_true, 2 * width + y_pred]), np.tile(self.kind, 3)
+            return csr_array((weights, at), shape=(3 * width, len(self.counts)))
+
+        return [build(self.a.confusion), build(self.b.confusion)]
+
+    def score(self, *counts: Counts | None) -> Floats:
+        sides = zip(self._to_class_counts, counts, strict=True)
+        sums = np.sum([matrix @ each.T for matrix, each in sides if each is not None], axis=0)
+        correct, true, predicted = np.split(sums.T, 3, axis=1)
+        class_counts = ClassCounts(correct, true, predicted, np.arange(self.a.confusion.width))
+        return np.asarray(self.metric.score_counts(class_counts, self.a.target.positive))

@@ -2,114 +2,129 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
 from evalkit.core.arrays import Codes, Floats
 from evalkit.core.run import Predictions
-from evalkit.metrics.base import Answers, Metric
+from evalkit.core.target import ClassTarget, Target
+from evalkit.metrics.base import Metric
 from evalkit.metrics.measurement import Measurement, Undefined
+from evalkit.metrics.prediction_set import PredictionSet
 from evalkit.metrics.sample import Sample
-from evalkit.stats.roc_auc import Area, RankedScores, sorted_rows
+from evalkit.stats.roc_auc import AucEstimate, RankedScores, argsort_scores
 
 _CACHED = 2**14
 """Steps to work on at a time, so that the work stays in the processor's cache."""
 
 
-class Ranked(Metric):
+class RankingMetric(Metric):
     """Of the positive class for two classes; for more, the mean of each against the rest."""
 
     needs = "scores"
     bounds = (0.0, 1.0)
     interval = "logit"
+    caveats: ClassVar[tuple[str, ...]] = ("few_rows_to_rank",)
     undefined = "all tested rows have the same class"
 
     def score(
         self, truth: Codes, predictions: Predictions, classes: int, positive: int
     ) -> float | None:
-        answers = Answers(Sample.of(truth, classes, positive), [predictions])
-        measured = self.lacks(predictions) or self.measure(answers)
+        target = ClassTarget(truth, ("",) * classes, positive)
+        tested = PredictionSet(Sample.of(len(truth)), target, [predictions])
+        measured = self.why_unscorable(predictions) or self.measure(tested)
         return measured.value if isinstance(measured, Measurement) else None
 
 
-class RocAuc(Ranked):
+class RocAuc(RankingMetric):
     """The area under the ROC curve; with more than two classes, macro one-vs-rest."""
 
     title = "ROC AUC"
     method = "DeLong"
+    caveats = ("auc_pooled", "few_rows_to_rank")
 
-    def measure(self, answers: Answers) -> Measurement | Undefined:
-        sample = answers.sample
-        if not (labels := _ranked_classes(sample)):
+    def measure(self, tested: PredictionSet) -> Measurement | Undefined:
+        sample, target = tested.sample, tested.target
+        if not (labels := _ranked_classes(target)):
             return Undefined(self.undefined)
-        folds = _folds(answers)
+        folds = _folds(tested)
 
-        def against_rest(label: int) -> Area:
-            return Area.of(
-                [RankedScores.of(_scores(c, label), truth == label) for truth, c in folds]
+        def against_rest(label: int) -> AucEstimate:
+            return AucEstimate.of(
+                [RankedScores.of(_scores(c, label), y_true == label) for y_true, c in folds]
             )
 
         if all(_constant(classes) for _, classes in folds):
-            area = Area(0.5, np.zeros(len(sample)), np.full(len(folds), 0.5))
+            area = AucEstimate(0.5, np.zeros(len(sample)), np.full(len(folds), 0.5))
         else:
             area = _mean(map(against_rest, labels))
-        size = min(_typical_support(sample, labels), len(sample) - sample.support.max())
+        size = min(_typical_support(target, labels), len(sample) - target.support.max())
         return _measured(sample, area, size)
 
 
-class MicroRocAuc(Ranked):
+class MicroRocAuc(RankingMetric):
     """The area under the ROC curve of all (row, class) pairs: micro one-vs-rest."""
 
     title = "micro ROC AUC"
     method = "DeLong"
+    caveats = ("auc_pooled", "few_rows_to_rank")
     undefined = "it is for more than two classes: see roc_auc"
 
-    def measure(self, answers: Answers) -> Measurement | Undefined:
-        sample = answers.sample
-        if sample.classes <= 2:
+    def measure(self, tested: PredictionSet) -> Measurement | Undefined:
+        sample, target = tested.sample, tested.target
+        if len(target.classes) <= 2:
             return Undefined(self.undefined)
-        parts = [_micro(truth, classes) for truth, classes in _folds(answers)]
+        parts = [_micro(y_true, classes) for y_true, classes in _folds(tested)]
         areas = np.array([area for area, _ in parts])
         value = float(areas.mean())
         rows = np.concatenate([(own + area - value) / len(own) for area, own in parts])
         rows *= len(sample) / max(1, len(sample) - 1) / len(parts)
-        return _measured(sample, Area(value, rows, areas), len(sample))
+        return _measured(sample, AucEstimate(value, rows, areas), len(sample))
 
 
-class AveragePrecision(Ranked):
+class AveragePrecision(RankingMetric):
     """The mean precision at each positive row's score; with more than two classes, macro."""
 
     method = "jackknife"
 
-    def measure(self, answers: Answers) -> Measurement | Undefined:
-        sample = answers.sample
-        if not (labels := _ranked_classes(sample)):
+    def measure(self, tested: PredictionSet) -> Measurement | Undefined:
+        sample, target = tested.sample, tested.target
+        if not (labels := _ranked_classes(target)):
             return Undefined(self.undefined)
 
-        def against_rest(label: int) -> Area:
-            scores = answers.by_row(lambda _, part: _scores(_classes(part), label))
-            value, rows = _average_precision(RankedScores.of(scores, sample.truth == label))
-            return Area(value, rows, np.zeros(0))
+        def against_rest(label: int) -> AucEstimate:
+            scores = tested.by_row(lambda _, part: _scores(_classes(part), label))
+            value, rows = _average_precision(RankedScores.of(scores, tested.target.values == label))
+            return AucEstimate(value, rows, np.zeros(0))
 
         area = _mean(map(against_rest, labels))
-        return Measurement.summed(sample, area.value, _typical_support(sample, labels), area.rows)
+        return Measurement.summed(sample, area.value, _typical_support(target, labels), area.rows)
 
 
-def _ranked_classes(sample: Sample) -> list[int]:
-    present: list[int] = np.flatnonzero(sample.support).tolist()
-    return [] if len(present) < 2 else [sample.positive] if sample.classes == 2 else present
+def folds_have_every_class(sample: Sample, target: Target) -> bool:
+    """Whether each fold has every class that any of the rows has."""
+    present, sizes = np.count_nonzero(target.support), sample.folds.sizes
+    folds = (
+        target.values[end - size : end] for size, end in zip(sizes, sizes.cumsum(), strict=True)
+    )
+    return all(np.count_nonzero(np.bincount(fold)) == present for fold in folds)
 
 
-def _typical_support(sample: Sample, labels: list[int]) -> float:
-    return 1 / float(np.mean(1 / sample.support[labels]))
+def _ranked_classes(target: Target) -> list[int]:
+    present: list[int] = np.flatnonzero(target.support).tolist()
+    return [] if len(present) < 2 else [target.positive] if len(target.classes) == 2 else present
 
 
-def _folds(answers: Answers) -> list[tuple[Codes, Floats]]:
+def _typical_support(target: Target, labels: list[int]) -> float:
+    return 1 / float(np.mean(1 / target.support[labels]))
+
+
+def _folds(tested: PredictionSet) -> list[tuple[Codes, Floats]]:
     """Each fold's true classes and scores, or all rows' if a fold lacks a class."""
-    sample = answers.sample
-    if len(sample.folds) and sample.folds_hold_every_class:
-        return [(truth, _classes(part)) for truth, part in answers.by_fold()]
-    return [(sample.truth, _classes(answers.predictions))]
+    if len(tested.sample.folds) and folds_have_every_class(tested.sample, tested.target):
+        return [(y_true, _classes(part)) for y_true, part in tested.by_fold()]
+    return [(tested.target.values, _classes(tested.predictions))]
 
 
 def _classes(predictions: Predictions) -> Floats:
@@ -129,14 +144,14 @@ def _scores(classes: Floats, label: int) -> Floats:
     return _rounded(classes[:, label])
 
 
-def _mean(areas: Iterator[Area]) -> Area:
+def _mean(areas: Iterator[AucEstimate]) -> AucEstimate:
     first, count = next(areas), 1
     value, rows, folds = first.value, first.rows, first.folds
     for area in areas:
         value, folds, count = value + area.value, folds + area.folds, count + 1
         rows += area.rows
     rows /= count
-    return Area(value / count, rows, folds / count)
+    return AucEstimate(value / count, rows, folds / count)
 
 
 def _rounded(scores: Floats) -> Floats:
@@ -144,17 +159,17 @@ def _rounded(scores: Floats) -> Floats:
     return ((scores.view(np.int64) + 2**15) & -(2**16)).view(np.float64)
 
 
-def _measured(sample: Sample, area: Area, size: float) -> Measurement:
+def _measured(sample: Sample, area: AucEstimate, size: float) -> Measurement:
     measured = Measurement.summed(sample, area.value, size, area.rows)
     if len(area.folds) == 1:
         return replace(measured, pooled=len(sample.folds) > 0)
     return replace(measured, folds=(area.folds - area.value) / (len(area.folds) - 1))
 
 
-def _micro(truth: Codes, classes: Floats) -> tuple[float, Floats]:
+def _micro(y_true: Codes, classes: Floats) -> tuple[float, Floats]:
     """The area, and each row's influence on it."""
-    rows, others = len(truth), classes.shape[1] - 1
-    true = classes[np.arange(rows), truth]
+    rows, others = len(y_true), classes.shape[1] - 1
+    true = classes[np.arange(rows), y_true]
     steps, own, counts = np.unique(_rounded(true), return_inverse=True, return_counts=True)
     # Slot 2i is below the i-th step and slot 2i+1 is on it.
     positives = np.zeros(2 * len(steps) + 1)
@@ -165,7 +180,7 @@ def _micro(truth: Codes, classes: Floats) -> tuple[float, Floats]:
     for block in np.array_split(classes, min(others, 1 + classes.size // 2**18), axis=1):
         # Looking the steps up among sorted scores is several times faster than the reverse.
         scores = _rounded(block).ravel()
-        order, _ = sorted_rows(scores)
+        order, _ = argsort_scores(scores)
         ordered = scores.take(order)
         bounds = ordered.searchsorted(steps), ordered.searchsorted(steps, "right")
         sizes = np.diff(np.column_stack(bounds).ravel(), prepend=0, append=len(scores))

@@ -11,7 +11,7 @@ from evalkit.core.arrays import Codes, Counts
 
 
 @dataclass(frozen=True)
-class Parts:
+class RowSets:
     """Disjoint sets of rows, which a jackknife leaves out one at a time."""
 
     rows: NDArray[np.intp] | slice
@@ -39,101 +39,43 @@ class Parts:
 class Sample:
     """Rows that were each tested once, fold after fold."""
 
-    truth: Codes
-    classes: int
-    positive: int
-    folds: Parts
+    size: int
+    folds: RowSets
     """Runs of consecutive rows. Empty when the rows count as one test set."""
-    units: Parts
+    clusters: RowSets
     """The sets of two or more rows that are not independent."""
 
     @classmethod
-    def of(
-        cls,
-        truth: Codes,
-        classes: int,
-        positive: int,
-        fold_sizes: Counts | None = None,
-        units: Codes | None = None,
-    ) -> Self:
-        folds, shared = Parts.none(), Parts.none()
+    def of(cls, size: int, fold_sizes: Counts | None = None, clusters: Codes | None = None) -> Self:
+        folds, shared = RowSets.none(), RowSets.none()
         if fold_sizes is not None and len(sizes := fold_sizes[fold_sizes > 0]) > 1:
             index = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-            folds = Parts(slice(None), index, sizes)
-        if units is not None:
-            sizes = np.bincount(units)
+            folds = RowSets(slice(None), index, sizes)
+        if clusters is not None:
+            sizes = np.bincount(clusters)
             several = sizes > 1
-            rows = np.flatnonzero(several[units])
+            rows = np.flatnonzero(several[clusters])
             number = np.cumsum(several, dtype=np.int32) - 1
-            shared = Parts(rows, number[units[rows]], sizes[several])
-        return cls(truth, classes, positive, folds, shared)
+            shared = RowSets(rows, number[clusters[rows]], sizes[several])
+        return cls(size, folds, shared)
 
     def __len__(self) -> int:
-        return len(self.truth)
+        return self.size
 
     @property
-    def independent(self) -> int:
+    def cluster_count(self) -> int:
         """The number of units, a row that stands alone being one."""
-        return len(self) - len(self.units.index) + len(self.units)
+        return len(self) - len(self.clusters.index) + len(self.clusters)
 
     @cached_property
-    def crowding(self) -> float:
+    def design_effect(self) -> float:
         """The size of the average row's unit: the design effect if a unit's rows always agree."""
-        return 1 + float(self.units.sizes @ (self.units.sizes - 1)) / max(1, len(self))
+        return 1 + float(self.clusters.sizes @ (self.clusters.sizes - 1)) / max(1, len(self))
 
-    @cached_property
-    def support(self) -> Counts:
-        """The number of rows of each class."""
-        return np.bincount(self.truth, minlength=self.classes)
-
-    @cached_property
-    def folds_hold_every_class(self) -> bool:
-        """Of the classes that any row has."""
-        folds = len(self.folds)
-        if not folds:
-            return True
-        held, _ = occurring(pair(self.truth, self.folds.index, folds), self.classes * folds)
-        return len(held) == folds * int(np.count_nonzero(self.support))
-
-    def unit_numbers(self) -> NDArray[np.intp]:
+    def cluster_codes(self) -> NDArray[np.intp]:
         """Each row's unit, with the shared ones first."""
         alone = np.ones(len(self), bool)
-        alone[self.units.rows] = False
-        numbers: NDArray[np.intp] = np.cumsum(alone) + (len(self.units) - 1)
-        numbers[self.units.rows] = self.units.index
+        alone[self.clusters.rows] = False
+        numbers: NDArray[np.intp] = np.cumsum(alone) + (len(self.clusters) - 1)
+        numbers[self.clusters.rows] = self.clusters.index
         return numbers
-
-
-@dataclass(frozen=True)
-class Tally:
-    """The distinct values among whole numbers, ascending, with how often each occurs."""
-
-    values: NDArray[Any]
-    counts: Counts
-    index: NDArray[Any]
-    """Each number's position in `values`."""
-
-    @classmethod
-    def of(cls, numbers: NDArray[Any], below: int) -> Self:
-        if below > 4 * len(numbers):
-            values, index, counts = np.unique(numbers, return_inverse=True, return_counts=True)
-            return cls(values, counts, index)
-        counts = np.bincount(numbers, minlength=below)
-        values = np.flatnonzero(counts)
-        return cls(values, counts[values], (np.cumsum(counts > 0, dtype=np.int32) - 1)[numbers])
-
-
-def pair(major: NDArray[Any], minor: NDArray[Any], minors: int) -> Counts:
-    """One number for each pair, which `divmod` by `minors` takes apart."""
-    numbers: Counts = np.multiply(major, minors, dtype=np.int64)
-    numbers += minor
-    return numbers
-
-
-def occurring(numbers: Counts, below: int) -> tuple[Counts, Counts]:
-    """A tally's values and counts alone."""
-    if below > 4 * len(numbers):
-        return np.unique(numbers, return_counts=True)
-    counts = np.bincount(numbers, minlength=below)
-    values = np.flatnonzero(counts)
-    return values, counts[values]

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from evalkit.core.arrays import is_sparse
 from evalkit.core.component import Component, MatrixStep, blame
 from evalkit.core.dataset import Inputs
 from evalkit.core.errors import UsageError
+from evalkit.metrics.base import Metric
 from evalkit.pipeline.given import Given
 from evalkit.pipeline.registry import Registry
-from evalkit.pipeline.steps import Step, limit_grid, steps
+from evalkit.pipeline.steps import Step, check_grid_size, parse_steps
 from evalkit.plugin.classifiers import Classifier
 from evalkit.plugin.featurizers import Featurizer, Traits, Transformer
 from evalkit.plugin.preprocessors import (
@@ -23,6 +25,7 @@ from evalkit.plugin.preprocessors import (
     Tokenizer,
     TokenStep,
 )
+from evalkit.plugin.task import Task
 
 _ORDER: tuple[Any, ...] = (Preprocessor, Featurizer, Transformer, Classifier)
 
@@ -77,18 +80,37 @@ class PipelineGrid:
     def threads(self) -> bool:
         return all(component.threads for each in self.candidates for component in each.fitted)
 
+    def reads_columns(self, inputs: Inputs) -> bool:
+        """Whether it reads the columns of a table, and not only the text."""
+        given_columns = inputs.text is None or hasattr(inputs.given, "columns")
+        featurizers = (extraction.featurizer for extraction in self.extractions)
+        return any(
+            given_columns if isinstance(f, Given) else f.reads == "inputs" for f in featurizers
+        )
 
-def whole(written: Sequence[Step]) -> list[Step]:
+    def check(self, task: Task, metric: Metric) -> None:
+        """Refuse, before any training, a classifier that cannot work on this data or metric."""
+        for classifier in dict.fromkeys(each.classifier for each in self.candidates):
+            with blame(classifier, UsageError):
+                classifier.check(task)
+                if metric.needs == "probabilities" and not classifier.probabilities:
+                    raise ValueError(
+                        f"it gives no probabilities, which {metric.name} needs. Use roc_auc, or a "
+                        "classifier such as logistic."
+                    )
+
+
+def check_pipeline(written: Sequence[Step]) -> list[Step]:
     """The steps, once they are known to make a pipeline. It needs no data."""
     if not written or not isinstance(written[-1].component, Classifier):
         last = [step for step in written if isinstance(step.component, Classifier)][:1]
         names = [step.component.display_name for step in written if step not in last]
         text = "+".join([*names, last[0].component.display_name if last else "nb"])
         raise UsageError(f"A pipeline ends with a classifier, as in {text}.")
-    return ordered(written)
+    return check_order(written)
 
 
-def ordered(written: Sequence[Step]) -> list[Step]:
+def check_order(written: Sequence[Step]) -> list[Step]:
     tokenizer = max(_places(written, Tokenizer), default=0)
     result = [_on_text(step) if i < tokenizer else step for i, step in enumerate(written)]
     for before, after in itertools.combinations([step.component for step in result], 2):
@@ -99,9 +121,11 @@ def ordered(written: Sequence[Step]) -> list[Step]:
     return result
 
 
-def plan(name: str, written: Sequence[Step], inputs: Inputs, registry: Registry) -> PipelineGrid:
+def make_grid(
+    name: str, written: Sequence[Step], inputs: Inputs, registry: Registry
+) -> PipelineGrid:
     complete = _completed(list(written), inputs, registry)
-    limit_grid(math.prod(len(step.options) for step in complete))
+    check_grid_size(math.prod(len(step.options) for step in complete))
     combinations = itertools.product(*(step.options for step in complete))
     candidates = tuple(_pipeline(complete, components) for components in combinations)
     for candidate in candidates:
@@ -114,7 +138,7 @@ def with_tokenizer(written: Sequence[Step], registry: Registry) -> list[Step]:
     if _places(written, Tokenizer):
         return list(written)
     at = min(_places(written, TokenStep | Featurizer), default=len(written))
-    return [*written[:at], *steps("tokenize", registry), *written[at:]]
+    return [*written[:at], *parse_steps("tokenize", registry), *written[at:]]
 
 
 def _places(written: Sequence[Step], kind: Any) -> list[int]:
@@ -174,7 +198,7 @@ def _completed(written: list[Step], inputs: Inputs, registry: Registry) -> list[
 
     at = len(_places(written, Preprocessor))
     if featurizer := _missing_featurizer(written[at:], inputs):
-        written[at:at] = steps(featurizer, registry)
+        written[at:at] = parse_steps(featurizer, registry)
     if "tokens" in _reads(written):
         return with_tokenizer(written, registry)
     if idle := _places(written, TokenStep):
@@ -234,3 +258,23 @@ def _check(pipeline: Pipeline, inputs: Inputs) -> None:
         if isinstance(step, Transformer):
             traits = step.gives(traits)
             culprit = (culprit or step.display_name) if traits.negative else None
+
+
+_MANY_ROWS = 100_000
+
+
+def default_classifiers(inputs: Inputs, *, probabilities: bool) -> list[str]:
+    """With `probabilities`, only classifiers that give them."""
+    many = inputs.rows > _MANY_ROWS
+    svm = "logistic(C=10)" if probabilities else "svm"
+    if inputs.text is not None:
+        if inputs.text.head(1000).str.contains(r"[\s\p{Han}]").sum() < min(inputs.rows, 1000) / 2:
+            return ["letters+bernoulli_nb", "chars+nb", "chars+tfidf+logistic(C=10)"]
+        if many:
+            return ["nb", "words(ngrams=2)+nb", "words(ngrams=2, binary=true)+sgd"]
+        return ["nb", "tfidf+logistic(C=10)", f"words(ngrams=2)+tfidf+{svm}"]
+    if many:
+        return ["columns+logistic", "columns+sgd", "columns+tree(min_leaf=20)"]
+    if inputs.matrix is not None and is_sparse(inputs.matrix):
+        return ["logistic", "forest", "knn(distance=cosine)"]
+    return ["columns+logistic", "columns+forest", "columns+knn"]

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import pkgutil
 import re
 import sys
 from collections import Counter
@@ -16,7 +17,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import pluggy
 
 from evalkit.core.errors import UsageError, suggestion
-from evalkit.core.parameters import Parameters, parameters
+from evalkit.core.parameters import parameters
 from evalkit.plugin import (
     Classifier,
     Featurizer,
@@ -75,8 +76,10 @@ class Plugin:
 class Registry:
     """Built-in names always win, so other plugins are only imported for a name that needs them."""
 
-    def __init__(self, builtins: Iterable[object], files: Iterable[str] = ()) -> None:
-        self.builtin = _register(BUILT_IN, "built in", builtins)
+    def __init__(self, files: Any = (), *, installed: bool = True) -> None:
+        """Load the plugins in `files`. Without `installed`, no entry point is ever imported."""
+        self._installed = installed
+        self.builtin = _register(BUILT_IN, "built in", _import_builtins())
         self.local = [_load(Path(f).stem, f, partial(_import_file, Path(f))) for f in files]
         for plugin in self.local:
             if plugin.error:
@@ -84,7 +87,9 @@ class Registry:
 
     @cached_property
     def others(self) -> list[Plugin]:
-        points = sorted(entry_points(group="evalkit"), key=lambda point: point.value)
+        points = sorted(
+            entry_points(group="evalkit") if self._installed else (), key=lambda p: p.value
+        )
         names = Counter([BUILT_IN, *(p.name for p in self.local), *(p.name for p in points)])
         plugins = list(self.local)
         for point in points:
@@ -94,6 +99,11 @@ class Registry:
             name = point.name if names[point.name] == 1 else owner
             plugins.append(_load(name, f"{owner} {version}", point.load))
         return plugins
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        """Every plugin, with its components or the reason that it failed to load."""
+        return [self.builtin, *self.others]
 
     def builtins(self, *roles: Role) -> list[Entry]:
         return [entry for entry in self.builtin.entries if entry.role in roles]
@@ -128,6 +138,15 @@ class Registry:
         return adapted or next(filter(None, others), None)
 
 
+def _import_builtins() -> list[object]:
+    """Import the built-in plugins: the file formats, and every module of `evalkit.builtin`."""
+    package = importlib.import_module("evalkit.builtin")
+    names = [
+        f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__)
+    ]
+    return [importlib.import_module(name) for name in (*names, "evalkit.io.formats")]
+
+
 def _key(name: str) -> str:
     return re.sub(r"\W", "_", name)
 
@@ -150,8 +169,7 @@ def _register(name: str, origin: str, modules: Iterable[object]) -> Plugin:
         if not isinstance(entry.component, type) or not issubclass(entry.component, bases):
             wanted = " or ".join(base.__name__ for base in bases)
             raise TypeError(f"{entry.component!r} is not a class derived from {wanted}")
-        if issubclass(entry.component, Parameters):
-            parameters(entry.component)  # A type hint that does not resolve fails here.
+        parameters(entry.component)  # A type hint that does not resolve fails here.
     for key, times in Counter(_key(entry.name) for entry in entries).items():
         if times > 1:
             raise ValueError(f"it offers {times} components called {key!r}")

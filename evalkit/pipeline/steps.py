@@ -13,6 +13,7 @@ from evalkit.core import limits
 from evalkit.core.component import Component, blame, spell_step
 from evalkit.core.errors import LimitError, UsageError, suggestion
 from evalkit.core.parameters import parameters, refuse_unknown
+from evalkit.metrics.base import Metric
 from evalkit.pipeline.registry import Registry, Role
 from evalkit.pipeline.syntax import Call, Tune, parse
 from evalkit.plugin.preprocessors import TokenFunction
@@ -37,13 +38,13 @@ class Step:
         return spell_step(self.component.display_name, {**self.component.arguments, **self.tuned})
 
 
-def steps(spec: object, registry: Registry) -> list[Step]:
+def parse_steps(spec: object, registry: Registry) -> list[Step]:
     """The steps of pipeline text, a component, an estimator, a function, or a list of those."""
     if isinstance(spec, list | tuple):
-        return [step for each in spec for step in steps(each, registry)]
+        return [step for each in spec for step in parse_steps(each, registry)]
     if isinstance(spec, str):
         return [resolve(call, registry, *PIPELINE_ROLES) for call in parse(spec)]
-    return [Step((prepared(adapt(spec, registry)),))]
+    return [Step((prepare_component(adapt(spec, registry)),))]
 
 
 def resolve(call: Call, registry: Registry, *roles: Role) -> Step:
@@ -51,18 +52,18 @@ def resolve(call: Call, registry: Registry, *roles: Role) -> Step:
         _imported(call, registry) if "." in call.name else _found(call, registry, roles)
     )
     tuned = {key: value for key, value in arguments.items() if isinstance(value, Tune)}
-    limit_grid(math.prod(len(each.values) for each in tuned.values()))
+    check_grid_size(math.prod(len(each.values) for each in tuned.values()))
     options = []
     for values in itertools.product(*(each.values for each in tuned.values())):
         try:
             component = make({**arguments, **dict(zip(tuned, values, strict=True))})
         except (TypeError, ValueError) as error:
             raise UsageError(f"{call.name}: {error}") from error
-        options.append(prepared(component))
+        options.append(prepare_component(component))
     return Step(tuple(options), tuned)
 
 
-def limit_grid(candidates: int) -> None:
+def check_grid_size(candidates: int) -> None:
     if candidates > limits.TUNING_CANDIDATES:
         raise LimitError(
             f"Tuning would try {candidates:,} combinations, past the limit of "
@@ -83,9 +84,14 @@ def adapt(
     raise UsageError(f"{target!r} is not a component or a scikit-learn-compatible estimator.")
 
 
-def prepared(component: Component) -> Component:
+def prepare_component(component: Component) -> Component:
     own = vars(type(component))
-    if "__init__" in own and "__dataclass_fields__" not in own:
+    # Metrics may be plain classes, since they are never compared or replaced.
+    if (
+        "__init__" in own
+        and "__dataclass_fields__" not in own
+        and not isinstance(component, Metric)
+    ):
         raise UsageError(
             f"{component.display_name} must be a frozen dataclass, not define __init__."
         )

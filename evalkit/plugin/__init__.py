@@ -1,73 +1,49 @@
-"""The public plugin API, through which the built-in components also reach the harness."""
+"""The plugin API: every name that a plugin needs. The built-in components use it too."""
 
-from evalkit.core.arrays import Codes, Floats, Index, Matrix, is_sparse
-from evalkit.core.component import Component, Form
-from evalkit.core.dataset import Inputs
-from evalkit.core.parameters import param
-from evalkit.core.progress import progress
-from evalkit.features.class_sums import ClassSums
-from evalkit.features.matrix import (
-    Features,
-    Names,
-    dense,
-    listed,
-    mapped,
-    presence,
-    require_room,
-    stored,
-)
-from evalkit.features.ngrams import ngrams
-from evalkit.features.tokens import Tokens
-from evalkit.metrics import Metric
-from evalkit.plugin.classifiers import Additive, Classifier, Linear, Model
-from evalkit.plugin.featurizers import Counter, Featurizer, Traits, Transform, Transformer
-from evalkit.plugin.hookspecs import hookimpl
-from evalkit.plugin.preprocessors import TextStep, Tokenizer, TokenStep
-from evalkit.plugin.readers import File, Reader, Table
-from evalkit.plugin.splitters import Population, Split, Splitter
-from evalkit.plugin.task import Task
-
-__all__ = [
-    "Additive",
-    "ClassSums",
-    "Classifier",
-    "Codes",
-    "Component",
-    "Counter",
-    "Features",
-    "Featurizer",
-    "File",
-    "Floats",
-    "Form",
-    "Index",
-    "Inputs",
-    "Linear",
-    "Matrix",
-    "Metric",
-    "Model",
-    "Names",
-    "Population",
-    "Reader",
-    "Split",
-    "Splitter",
-    "Table",
-    "Task",
-    "TextStep",
-    "TokenStep",
-    "Tokenizer",
-    "Tokens",
-    "Traits",
-    "Transform",
-    "Transformer",
-    "dense",
-    "hookimpl",
-    "is_sparse",
-    "listed",
-    "mapped",
-    "ngrams",
-    "param",
-    "presence",
-    "progress",
-    "require_room",
-    "stored",
-]
+from evalkit.core.arrays import Codes as Codes
+from evalkit.core.arrays import Floats as Floats
+from evalkit.core.arrays import Index as Index
+from evalkit.core.arrays import Matrix as Matrix
+from evalkit.core.arrays import is_sparse as is_sparse
+from evalkit.core.component import Component as Component
+from evalkit.core.component import Form as Form
+from evalkit.core.dataset import Inputs as Inputs
+from evalkit.core.options import ReadOptions as ReadOptions
+from evalkit.core.parameters import param as param
+from evalkit.core.progress import progress as progress
+from evalkit.core.run import Predictions as Predictions
+from evalkit.core.run import Scores as Scores
+from evalkit.features.class_sums import ClassSums as ClassSums
+from evalkit.features.matrix import Features as Features
+from evalkit.features.matrix import Names as Names
+from evalkit.features.matrix import dense as dense
+from evalkit.features.matrix import listed as listed
+from evalkit.features.matrix import mapped as mapped
+from evalkit.features.matrix import presence as presence
+from evalkit.features.matrix import stored as stored
+from evalkit.features.ngrams import ngrams as ngrams
+from evalkit.features.tokens import Tokens as Tokens
+from evalkit.metrics.base import Metric as Metric
+from evalkit.metrics.confusion_matrix import ClassCounts as ClassCounts
+from evalkit.metrics.counting import Counting as Counting
+from evalkit.metrics.losses import Loss as Loss
+from evalkit.plugin.classifiers import Additive as Additive
+from evalkit.plugin.classifiers import Classifier as Classifier
+from evalkit.plugin.classifiers import Linear as Linear
+from evalkit.plugin.classifiers import Model as Model
+from evalkit.plugin.featurizers import Counter as Counter
+from evalkit.plugin.featurizers import Featurizer as Featurizer
+from evalkit.plugin.featurizers import Traits as Traits
+from evalkit.plugin.featurizers import Transform as Transform
+from evalkit.plugin.featurizers import Transformer as Transformer
+from evalkit.plugin.hookspecs import hookimpl as hookimpl
+from evalkit.plugin.preprocessors import TextStep as TextStep
+from evalkit.plugin.preprocessors import Tokenizer as Tokenizer
+from evalkit.plugin.preprocessors import TokenStep as TokenStep
+from evalkit.plugin.readers import File as File
+from evalkit.plugin.readers import Reader as Reader
+from evalkit.plugin.readers import Table as Table
+from evalkit.plugin.splitters import Population as Population
+from evalkit.plugin.splitters import Split as Split
+from evalkit.plugin.splitters import Splitter as Splitter
+from evalkit.plugin.task import Task as Task

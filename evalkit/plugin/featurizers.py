@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.core.arrays import Codes
+from evalkit.core.arrays import Codes, Index
 from evalkit.core.component import Component, MatrixStep
 from evalkit.core.dataset import Inputs
 from evalkit.features.matrix import Features
@@ -57,8 +57,12 @@ class Counter(Featurizer):
         """Return a mask of the columns to keep, given their totals over the training rows."""
         return totals > 0
 
+    def select_columns(self, totals: NDArray[Any]) -> Index:
+        """Apply `keeps`. The engine calls this with totals that it gets faster than `fit` does."""
+        return np.flatnonzero(self.keeps(totals))
+
     def fit(self, features: Features, y: Codes, task: Task) -> Transform:
-        columns = np.flatnonzero(self.keeps(features.values.sum(axis=0)))
+        columns = self.select_columns(features.values.sum(axis=0))
         return lambda rows: rows.columns(columns)
 
     def gives(self, inputs: Inputs) -> Traits:

@@ -55,7 +55,7 @@ class TokenStep(Component, ABC):
 Preprocessor: TypeAlias = TextStep | Tokenizer | TokenStep
 
 
-def tokens_of(steps: Iterable[Preprocessor], text: str) -> list[str]:
+def preprocess_text(steps: Iterable[Preprocessor], text: str) -> list[str]:
     """Apply the steps to one text. Without a tokenizer, the result has a single string."""
     tokens = [text]
     for step in steps:

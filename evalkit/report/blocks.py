@@ -1,16 +1,81 @@
-"""The building blocks of a report, in plain text, which each output format renders."""
+"""The building blocks of a report, as plain text and numbers, which each format renders."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Literal, Self, TypeAlias
 
-from evalkit.report.charts import Chart
+from numpy.typing import ArrayLike
+
+from evalkit.core.arrays import Floats
+from evalkit.stats import Estimate
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    percent: bool = False
+    limits: tuple[float, float] | None = None
+    mark: str = "%"
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str | None
+    """The label in the legend, or None for no entry."""
+    x: ArrayLike
+    y: ArrayLike
+    colour: int
+    """An index into the palette."""
+    style: Literal["solid", "dashed", "faint", "marked"] = "solid"
+    band: tuple[ArrayLike, ArrayLike] | None = None
+
+
+@dataclass(frozen=True)
+class LineChart:
+    x: Axis
+    y: Axis
+    lines: Sequence[Line]
+    diagonal: bool = False
+    mark: float | None = None
+    """The x coordinate of a vertical reference line."""
+
+
+@dataclass(frozen=True)
+class ForestPlot:
+    x: Axis
+    rows: Sequence[tuple[str, Estimate, bool]]
+    """For each row: a name, a confidence interval, and whether the result is significant."""
+    zero: bool = True
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    x: Axis
+    y: Axis
+    shades: Floats
+    """The colour intensity of each cell, from 0 to 1."""
+    key: str | None = None
+    """The label of the colour bar, for a heat map whose cells have no text."""
+    names: Sequence[str] | None = None
+    cells: Sequence[Sequence[str]] | None = None
+
+
+@dataclass(frozen=True)
+class CriticalDifference:
+    names: Sequence[str]
+    ranks: Sequence[float]
+    """The mean ranks, in ascending order."""
+    critical: float
+
+
+Chart: TypeAlias = LineChart | ForestPlot | HeatMap | CriticalDifference
+
 
 _MIN_TEXT_WIDTH = 8
 
 
 @dataclass(frozen=True)
-class Extent:
+class ReportScope:
     """Which optional parts a report includes."""
 
     details: bool = False

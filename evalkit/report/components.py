@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evalkit.core.component import spell
-from evalkit.core.parameters import Parameters, parameters
+from evalkit.core.parameters import parameters
 from evalkit.pipeline.registry import BUILT_IN, ROLES, Entry, Plugin
 from evalkit.report.blocks import Block, Bullets, Paragraph, TableBlock
 
@@ -65,8 +65,6 @@ def _help(entry: Entry) -> list[str]:
 
 
 def _parameters(entry: Entry) -> list[dict[str, str]]:
-    cls: Any = entry.component
-    known = parameters(cls) if issubclass(cls, Parameters) else {}
     return [
         {
             "name": each.name,
@@ -74,5 +72,5 @@ def _parameters(entry: Entry) -> list[dict[str, str]]:
             "takes": each.expects,
             "help": each.help,
         }
-        for each in known.values()
+        for each in parameters(entry.component).values()
     ]

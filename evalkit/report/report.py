@@ -1,97 +1,152 @@
-"""Results, rendered."""
+"""The report that the Python functions return."""
 
 import json
-import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from evalkit.analysis.classification.evaluation import Diagnosis
+import polars as pl
+
+from evalkit.analysis.evaluation import Evaluation
 from evalkit.analysis.learning_curves import LearningCurves
 from evalkit.analysis.ranking import Ranking
 from evalkit.analysis.transfer import Transfer
-from evalkit.core.options import DisplayOptions
-from evalkit.report.blocks import Block, Extent, Figure
-from evalkit.report.data import comparison_data
+from evalkit.core.errors import UsageError
+from evalkit.core.options import DisplayOptions, PlotFormat, ReportFormat
+from evalkit.core.run import Run
+from evalkit.io.atomic_write import write_atomically
+from evalkit.io.runs.folder import RunFolder
+from evalkit.report.blocks import Block, Figure, Heading, ReportScope
+from evalkit.report.formats.json import indent, to_json
 from evalkit.report.formats.latex import latex
 from evalkit.report.formats.markdown import markdown
 from evalkit.report.formats.text import text
-from evalkit.report.sections.learning_curves import learning, learning_data
-from evalkit.report.sections.ranking import ranking, ranking_data
-from evalkit.report.sections.scores import comparison
-from evalkit.report.sections.transfer import transfer, transfer_data
+from evalkit.report.frames import Result, pairs_frame, predictions_table, scores_frame
+from evalkit.report.sections.base import Section
 
-Result: TypeAlias = Diagnosis | LearningCurves | Transfer | Ranking
+if TYPE_CHECKING:
+    import matplotlib.figure
 
-_VIEWS: dict[type, tuple[Callable[..., Iterable[Block]], Callable[..., dict[str, Any]]]] = {
-    Diagnosis: (comparison, comparison_data),
-    LearningCurves: (learning, learning_data),
-    Transfer: (transfer, transfer_data),
-    Ranking: (ranking, ranking_data),
-}
-_PAGE = Extent(details=True, page=True, paper=True)
-_INDENTED_CHARACTERS = 1_000_000
-_LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,\de\snul]+\]")
+_PAGE = ReportScope(details=True, page=True, paper=True)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Report:
-    """Print it, show it in a notebook, or take its numbers from `to_dict()`."""
+    """Print it, show it in a notebook, or take its numbers as frames or from `to_dict()`."""
 
     result: Result
-    showing: DisplayOptions = field(default_factory=DisplayOptions)
+    sections: Sequence[Section[Any]]
+    """The first has the verdict."""
+    options: DisplayOptions = field(default_factory=DisplayOptions)
 
     @property
     def verdict(self) -> str:
-        return " ".join(self.result.verdict)
+        return str(self.sections[0].data(details=False)["verdict"])
+
+    @property
+    def winner(self) -> str | None:
+        """The system that is significantly better than each of the others, if there is one."""
+        result = self.result.largest if isinstance(self.result, LearningCurves) else self.result
+        return None if isinstance(result, Transfer) else result.winner
+
+    @property
+    def scores(self) -> pl.DataFrame:
+        """The scores of the systems that finished, with the primary metric's confidence interval."""
+        return scores_frame(self.result)
+
+    @property
+    def pairs(self) -> pl.DataFrame:
+        """The comparison of each pair of systems."""
+        return pairs_frame(self.result)
+
+    @property
+    def predictions(self) -> pl.DataFrame:
+        """The out-of-fold predictions, and probabilities, of every system that finished."""
+        if self._run is None:
+            raise UsageError("A ranking is made from scores, so it has no predictions.")
+        return predictions_table(self._run, probabilities=True)
 
     @property
     def exit_status(self) -> int:
-        """1 if a pipeline failed, 3 if a `require` claim was not shown, else 0."""
-        if isinstance(self.result, Ranking):
-            return 0
-        if any(system.error for system in self.result.run.systems):
+        """1 if a pipeline failed, 3 if a `require` claim was not shown, and otherwise 0."""
+        if self._run and any(system.error for system in self._run.systems):
             return 1
-        claims = self.result.requirements if isinstance(self.result, Diagnosis) else ()
-        return 0 if all(each.shown for each in claims) else 3
+        claims = self.result.requirements if isinstance(self.result, Evaluation) else ()
+        return 0 if all(claim.shown for claim in claims) else 3
 
     def to_dict(self, *, details: bool | None = None) -> dict[str, Any]:
-        """The JSON report. With `details` it has curves and slices, however large the run."""
-        data: dict[str, Any] = json.loads(self._json(self._chosen(None, details).details))
-        return data
+        """Return the JSON report. With `details` it has curves and slices, however large the run."""
+        details = self.options.details if details is None else details
+        return dict(json.loads(self._json(details)))
 
-    def render(self, format: str | None = None, *, details: bool | None = None) -> str:
-        """As text, markdown, json, latex or html. `details` adds where and why systems differ."""
-        showing = self._chosen(format, details)
-        match showing.format:
+    def render(self, format: ReportFormat | None = None, *, details: bool | None = None) -> str:
+        """Return the report in a format. `details` adds where and why the systems differ."""
+        details = self.options.details if details is None else details
+        match DisplayOptions(format=format or self.options.format).format:
             case "json":
-                return _indented(self._json(showing.details))
+                return indent(self._json(details))
             case "html":
                 return self._html(whole=True)
             case "latex":
-                return latex(self._blocks(Extent(showing.details, paper=True)))
-            case "text" | "markdown":
-                blocks = self._blocks(Extent(showing.details, paper=showing.details))
-                return text(blocks) if showing.format == "text" else markdown(blocks)
+                return latex(self._blocks(ReportScope(details, paper=True)))
+            case "markdown":
+                return markdown(self._blocks(ReportScope(details, paper=details)))
+            case "text":
+                return text(self._blocks(ReportScope(details, paper=details)))
 
-    def plots(self, format: str = "svg") -> dict[str, bytes]:
-        """The page's figures as svg, pdf or png, under the names of their files."""
-        from evalkit.report.formats.plots import drawn
+    def figures(self) -> "dict[str, matplotlib.figure.Figure]":
+        """Draw the page's figures with Matplotlib, and return them by name."""
+        from evalkit.report.formats.plots import draw_figure
 
-        format = DisplayOptions(plot_format=format).plot_format  # type: ignore[arg-type]
+        return {
+            block.name: draw_figure(block)
+            for block in self._blocks(_PAGE)
+            if isinstance(block, Figure)
+        }
+
+    def plots(self, format: PlotFormat = "svg") -> dict[str, bytes]:
+        """Return the page's figures as the contents of files, by file name."""
+        from evalkit.report.formats.plots import render_figure
+
+        format = DisplayOptions(plot_format=format).plot_format
         figures = (block for block in self._blocks(_PAGE) if isinstance(block, Figure))
-        return {f"{figure.name}.{format}": drawn(figure, format) for figure in figures}
+        return {f"{figure.name}.{format}": render_figure(figure, format) for figure in figures}
 
-    def _chosen(self, format: Any, details: bool | None) -> DisplayOptions:
-        details = self.showing.details if details is None else details
-        return replace(self.showing, format=format or self.showing.format, details=details)
+    def write_files(self, folder: RunFolder | None = None) -> None:
+        """Write the figures that `plots=` asks for, and the JSON and HTML into a run's folder."""
+        if (plots := self.options.plots) is not None:
+            Path(plots).mkdir(parents=True, exist_ok=True)
+            for name, content in self.plots(self.options.plot_format).items():
+                with write_atomically(Path(plots, name)) as draft:
+                    draft.write_bytes(content)
+        if folder and self._run:
+            for format in ("json", "html"):
+                with write_atomically(folder.path / f"report.{format}") as draft:
+                    draft.write_text(self.render(format), "utf-8", "backslashreplace")
+            if self._run.rows.text is not None or self._run.rows.columns.width:
+                logging.getLogger("evalkit").warning(
+                    f"The run in {folder.path} quotes rows of the data: share it as you would the data."
+                )
 
-    def _blocks(self, extent: Extent) -> Iterable[Block]:
-        return _VIEWS[type(self.result)][0](self.result, extent)
+    @property
+    def _run(self) -> Run | None:
+        result = self.result.largest if isinstance(self.result, LearningCurves) else self.result
+        return None if isinstance(result, Ranking) else result.run
+
+    def _blocks(self, scope: ReportScope) -> Iterator[Block]:
+        for section in self.sections:
+            if (blocks := list(section.blocks(scope))) and section.heading and scope.details:
+                yield Heading(section.heading)
+            yield from blocks
 
     def _json(self, details: bool) -> str:
-        data = _VIEWS[type(self.result)][1](self.result, details)
-        return json.dumps(data, allow_nan=False, default=_plain)
+        # The verdict comes first, and then the method, which names the systems.
+        first, *middle, last = self.sections
+        verdict = first.data(details)
+        parts = [section.data(details) for section in (last, *middle)]
+        return to_json([{"verdict": verdict.pop("verdict")}, *parts, verdict])
 
     def _html(self, *, whole: bool) -> str:
         from evalkit.report.formats.html import html
@@ -106,16 +161,3 @@ class Report:
 
     def _repr_markdown_(self) -> str:
         return self.render("markdown")
-
-
-def _indented(compact: str) -> str:
-    """A list of numbers stays on one line."""
-    if len(compact) > _INDENTED_CHARACTERS:
-        return compact
-    spread = json.dumps(json.loads(compact), indent=2)
-    return _LIST_OF_NUMBERS.sub(lambda found: f"[{' '.join(found[0][1:-1].split())}]", spread)
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's values, and whatever else a plugin's model chose to tell."""
-    return value.tolist() if hasattr(value, "tolist") else str(value)

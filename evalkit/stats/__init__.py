@@ -1,58 +1,30 @@
 """Confidence intervals and hypothesis tests on plain numbers. Differences are a minus b."""
 
-from evalkit.stats.bootstrap import paired_bootstrap, paired_permutation
-from evalkit.stats.cross_validation_tests import (
-    bayesian_t,
-    corrected_t,
-    five_by_two_f,
-    five_by_two_t,
-    paired_t,
-)
-from evalkit.stats.jackknife import group_jackknife
-from evalkit.stats.mcnemar_tango import MCNEMAR_METHODS, cochran_q, mcnemar, tango_interval
-from evalkit.stats.multiple_comparisons import benjamini_hochberg, holm
-from evalkit.stats.power_analysis import Plan, power
-from evalkit.stats.proportion_intervals import (
-    ALTERNATIVES,
-    INTERVAL_METHODS,
-    binomial_test,
-    f1_interval,
-    proportion_interval,
-)
-from evalkit.stats.rank_tests import Friedman, friedman, nemenyi, wilcoxon
-from evalkit.stats.results import Difference, Estimate, Posterior, Significance
-from evalkit.stats.roc_auc import DeLong, delong
-
-__all__ = [
-    "ALTERNATIVES",
-    "INTERVAL_METHODS",
-    "MCNEMAR_METHODS",
-    "DeLong",
-    "Difference",
-    "Estimate",
-    "Friedman",
-    "Plan",
-    "Posterior",
-    "Significance",
-    "bayesian_t",
-    "benjamini_hochberg",
-    "binomial_test",
-    "cochran_q",
-    "corrected_t",
-    "delong",
-    "f1_interval",
-    "five_by_two_f",
-    "five_by_two_t",
-    "friedman",
-    "group_jackknife",
-    "holm",
-    "mcnemar",
-    "nemenyi",
-    "paired_bootstrap",
-    "paired_permutation",
-    "paired_t",
-    "power",
-    "proportion_interval",
-    "tango_interval",
-    "wilcoxon",
-]
+from evalkit.stats.bootstrap import paired_bootstrap as paired_bootstrap
+from evalkit.stats.bootstrap import paired_permutation as paired_permutation
+from evalkit.stats.cross_validation_tests import bayesian_t as bayesian_t
+from evalkit.stats.cross_validation_tests import corrected_t as corrected_t
+from evalkit.stats.cross_validation_tests import five_by_two_f as five_by_two_f
+from evalkit.stats.cross_validation_tests import five_by_two_t as five_by_two_t
+from evalkit.stats.cross_validation_tests import paired_t as paired_t
+from evalkit.stats.jackknife import group_jackknife as group_jackknife
+from evalkit.stats.mcnemar_tango import cochran_q as cochran_q
+from evalkit.stats.mcnemar_tango import mcnemar as mcnemar
+from evalkit.stats.mcnemar_tango import tango_interval as tango_interval
+from evalkit.stats.multiple_comparisons import benjamini_hochberg as benjamini_hochberg
+from evalkit.stats.multiple_comparisons import holm as holm
+from evalkit.stats.power_analysis import Plan as Plan
+from evalkit.stats.power_analysis import power as power
+from evalkit.stats.proportion_intervals import binomial_test as binomial_test
+from evalkit.stats.proportion_intervals import f1_interval as f1_interval
+from evalkit.stats.proportion_intervals import proportion_interval as proportion_interval
+from evalkit.stats.rank_tests import Friedman as Friedman
+from evalkit.stats.rank_tests import friedman as friedman
+from evalkit.stats.rank_tests import nemenyi as nemenyi
+from evalkit.stats.rank_tests import wilcoxon as wilcoxon
+from evalkit.stats.results import Difference as Difference
+from evalkit.stats.results import Estimate as Estimate
+from evalkit.stats.results import Posterior as Posterior
+from evalkit.stats.results import Significance as Significance
+from evalkit.stats.roc_auc import DeLong as DeLong
+from evalkit.stats.roc_auc import delong as delong

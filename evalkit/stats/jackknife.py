@@ -13,7 +13,7 @@ from evalkit.stats.results import Difference
 
 
 @dataclass(frozen=True)
-class Shifts:
+class JackknifeSums:
     """The count, sum and sum of squares of the leave-one-out changes in one or more statistics."""
 
     parts: int
@@ -41,7 +41,7 @@ class Shifts:
         return np.maximum(0, self.squares - self.total**2 / parts) * (parts - 1) / parts
 
     @property
-    def cautious_variance(self) -> Any:
+    def conservative_variance(self) -> Any:
         """The conservative variance, around the full-sample estimate, for parts of unequal size."""
         return np.maximum(0, self.squares) * (self.parts - 1) / max(self.parts, 1)
 
@@ -61,7 +61,9 @@ def group_jackknife(
         raise InputError("All rows are in one group, and the jackknife needs at least two.")
     mean = float(diffs.mean())
     shifts = np.bincount(group, diffs - mean) / (len(diffs) - sizes)
-    variance = Shifts.of(validation.round_noise(shifts, np.abs(diffs).max())).cautious_variance
+    variance = JackknifeSums.of(
+        validation.round_noise(shifts, np.abs(diffs).max())
+    ).conservative_variance
     variance = variance or t_distribution.tied_variance(mean, len(sizes))
     level = validation.fraction(level, "level")
     return t_distribution.difference(mean, variance, len(sizes) - 1, level, "group jackknife")

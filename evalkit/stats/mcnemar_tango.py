@@ -16,7 +16,6 @@ _TITLES = {
     "chi2": "McNemar's chi-square",
     "chi2-corrected": "McNemar's chi-square with continuity correction",
 }
-MCNEMAR_METHODS = tuple(_TITLES)
 
 
 def mcnemar(only_a: int, only_b: int, method: str = "mid-p") -> Significance:
@@ -50,7 +49,7 @@ def tango_interval(only_a: int, only_b: int, n: int, level: float = 0.95) -> Est
     """Tango's (1998) score interval for a's accuracy minus b's, on the same n rows."""
     a, b = validation.count(only_a, "only_a"), validation.count(only_b, "only_b")
     n = validation.count(n, "n, the number of rows,", max(1, a + b))
-    z = t_distribution.critical(validation.fraction(level, "level"))
+    z = t_distribution.critical_value(validation.fraction(level, "level"))
     return Estimate((a - b) / n, _lower_limit(a, b, n, z), -_lower_limit(b, a, n, z), "Tango")
 
 

@@ -37,7 +37,7 @@ def power(
     share = validation.fraction(disagreement, "disagreement", ends=True)
     power, level = validation.fraction(power, "power"), validation.fraction(level, "level")
     k = None if folds is None else validation.count(folds, "folds", 2)
-    threshold = t_distribution.critical(level, math.inf if k is None else k - 1)
+    threshold = t_distribution.critical_value(level, math.inf if k is None else k - 1)
     threshold *= math.sqrt(share * (1 if k is None else 1 + k / (k - 1)))
     z_power = t_distribution.quantile(power)
 

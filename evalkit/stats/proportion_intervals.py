@@ -16,9 +16,6 @@ _INTERVALS = {
 }
 _ALTERNATIVES = {"two-sided": "two-sided", "greater": "larger", "less": "smaller"}
 
-INTERVAL_METHODS = tuple(_INTERVALS)
-ALTERNATIVES = tuple(_ALTERNATIVES)
-
 
 def proportion_interval(k: int, n: int, method: str = "wilson", level: float = 0.95) -> Estimate:
     """Estimate the proportion k/n, with a confidence interval.

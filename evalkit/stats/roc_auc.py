@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from evalkit.core.arrays import Floats, Mask
 from evalkit.core.errors import InputError
 from evalkit.stats import proportion_intervals, t_distribution, validation
-from evalkit.stats.jackknife import Shifts
+from evalkit.stats.jackknife import JackknifeSums
 from evalkit.stats.results import Difference, Estimate
 
 
@@ -29,7 +29,7 @@ class RankedScores:
         changes = scores[1:] != scores[:-1]
         if 8 * np.count_nonzero(changes) < len(scores):
             return cls._from_runs(scores, positive, np.flatnonzero(changes) + 1)
-        order, edges = sorted_rows(scores)
+        order, edges = argsort_scores(scores)
         positive = positive.take(order)
         untied_negative = edges[:-1] & edges[1:] & ~positive
         edges[1:-1] &= ~(untied_negative[:-1] & untied_negative[1:])
@@ -74,7 +74,7 @@ class RankedScores:
         return float(area), table
 
 
-def sorted_rows(scores: Floats) -> tuple[NDArray[np.intp], Mask]:
+def argsort_scores(scores: Floats) -> tuple[NDArray[np.intp], Mask]:
     """Return the argsort of the scores, and a mask of the boundaries between distinct scores."""
     if len(scores) < 20_000:
         order = np.argsort(scores)
@@ -98,7 +98,7 @@ def sorted_rows(scores: Floats) -> tuple[NDArray[np.intp], Mask]:
 
 
 @dataclass(frozen=True)
-class Area:
+class AucEstimate:
     value: float
     rows: Floats
     """Each row's influence on the AUC, scaled so that their jackknife variance is DeLong's."""
@@ -144,11 +144,14 @@ def delong(truth: ArrayLike, a: ArrayLike, b: ArrayLike, *, level: float = 0.95)
         raise InputError("truth must hold both 0 and 1, and nothing else.")
     if len(lengths := {len(y_true), *map(len, scores)}) > 1:
         raise InputError(f"truth, a and b must be equally long, not {sorted(lengths)}.")
-    first, second = (Area.of([RankedScores.of(y_score, y_true == 1)]) for y_score in scores)
+    first, second = (AucEstimate.of([RankedScores.of(y_score, y_true == 1)]) for y_score in scores)
     shifts = first.rows, second.rows, validation.round_noise(first.rows - second.rows, 1e-3)
-    var_a, var_b, var_diff = (float(Shifts.of(rows).variance) for rows in shifts)
+    var_a, var_b, var_diff = (float(JackknifeSums.of(rows).variance) for rows in shifts)
     minority = int(min(y_true.sum(), len(y_true) - y_true.sum()))
-    diff, variance = first.value - second.value, var_diff or t_distribution.least_variance(minority)
+    diff, variance = (
+        first.value - second.value,
+        var_diff or t_distribution.minimum_variance(minority),
+    )
     auc_a, auc_b = (
         Estimate(auc, *logit_limits(auc, var, minority, level), "DeLong, logit")
         for auc, var in ((first.value, var_a), (second.value, var_b))
@@ -163,9 +166,9 @@ def logit_limits(
     """Return confidence limits from the logit scale, or Wilson's if the variance is zero."""
     from scipy.special import expit, logit
 
-    t = t_distribution.critical(level, df)
+    t = t_distribution.critical_value(level, df)
     if variance <= 0 or not 0 < value < 1:
-        effective_size = size * (t_distribution.critical(level) / t) ** 2
+        effective_size = size * (t_distribution.critical_value(level) / t) ** 2
         low, high = proportion_intervals.proportion_limits(value, effective_size, level)
         return float(low), float(high)
     margin = t * math.sqrt(variance) / (value * (1 - value))

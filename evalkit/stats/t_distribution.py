@@ -17,7 +17,7 @@ def quantile(probability: float, df: float = math.inf) -> float:
     return float(ndtri(probability) if math.isinf(df) else stdtrit(df, probability))
 
 
-def critical(level: float, df: float = math.inf) -> float:
+def critical_value(level: float, df: float = math.inf) -> float:
     """Return the critical value of a two-sided confidence interval."""
     return -quantile((1 - level) / 2, df)
 
@@ -29,7 +29,7 @@ def two_sided(statistic: float, df: float = math.inf) -> float:
 def difference(value: float, variance: float, df: float, level: float, method: str) -> Difference:
     """Return the confidence interval value ± t·se and its t-test. The variance must be positive."""
     se = math.sqrt(variance)
-    margin, statistic = critical(level, df) * se, value / se
+    margin, statistic = critical_value(level, df) * se, value / se
     p = two_sided(statistic, df)
     return Difference(value, value - margin, value + margin, method, p, method, se, df, statistic)
 
@@ -40,9 +40,9 @@ def tied_variance(value: float, pairs: int) -> float:
     It is the variance that one more pair with the opposite difference would give, so that identical
     pairs never imply certainty.
     """
-    return (2 * value / (pairs + 1)) ** 2 or least_variance(pairs)
+    return (2 * value / (pairs + 1)) ** 2 or minimum_variance(pairs)
 
 
-def least_variance(size: float) -> float:
+def minimum_variance(size: float) -> float:
     """Return a substitute for a zero variance: Bonett and Price's, with no discordant pairs."""
     return 2 / (size + 2) ** 2

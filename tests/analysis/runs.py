@@ -1,14 +1,21 @@
 """Builds runs from plain arrays."""
 
+from dataclasses import replace
+
 import numpy as np
+import polars as pl
 
-from evalkit.analysis.evaluation import evaluate
 from evalkit.core.dataset import Source
-from evalkit.core.options import IntervalOptions, TestOptions, pick
+from evalkit.core.options import ReportOptions
 from evalkit.core.run import Fold, Predictions, Provenance, Rows, Run, Scores, System
-from evalkit.metrics import BUILT_IN
+from evalkit.core.target import ClassTarget
+from evalkit.metrics.base import MetricSet
+from evalkit.report.report import Report
+from evalkit.report.sections.findings import describe
+from evalkit.report.sections.method import Method
+from evalkit.tasks.classification import TASK
 
-METRICS = {each.name: each() for each in BUILT_IN}
+METRICS = {each.name: each() for each in TASK.metrics}
 
 
 def codes(values):
@@ -45,13 +52,18 @@ def system(name, truth, answers, folds):
     return System(name, name, tuple(whole[f.repeat % len(whole)][f.test] for f in folds))
 
 
-def run_of(truth, systems, folds=None, *, units=None, classes=None, baselines=None):
+def run_of(truth, systems, folds=None, *, clusters=None, classes=None, baselines=None):
     truth = codes(truth)
     classes = classes or max(2, truth.max() + 1)
     folds = folds or [fold(range(len(truth)), len(truth))]
     names = tuple(f"c{each:05}" for each in range(classes))
-    units = None if units is None else codes(np.unique(units, return_inverse=True)[1])
-    rows = Rows(truth, names, Source("made up"), codes(np.arange(len(truth))), units=units)
+    clusters = None if clusters is None else codes(np.unique(clusters, return_inverse=True)[1])
+    rows = Rows(
+        ClassTarget(truth, names, 1),
+        Source("made up"),
+        codes(np.arange(len(truth))),
+        clusters=clusters,
+    )
     if baselines is None:
         baselines = {
             "majority": np.full(len(truth), np.bincount(truth).argmax()),
@@ -61,14 +73,35 @@ def run_of(truth, systems, folds=None, *, units=None, classes=None, baselines=No
         tuple(system(name, truth, answers, folds) for name, answers in group.items())
         for group in (systems, baselines)
     ]
-    return Run(rows, tuple(folds), *made, 1, Provenance("made up"))
+    return Run(rows, tuple(folds), *made, Provenance("made up"))
 
 
-def judged(run, *, only=False, metrics=METRICS, **options):
-    """With `only`, no other metric than the verdict's is computed."""
-    scoring = pick(IntervalOptions, options)
-    chosen = [metrics[scoring.metric]] if only else list(metrics.values())
-    return evaluate(run, chosen, scoring, pick(TestOptions, options), options.get("jobs", 1))
+def judged(run, *, only=False, metrics=METRICS, metric="accuracy", jobs=1, **options):
+    """With `only`, no other metric than the primary one is computed."""
+    chosen = MetricSet(metrics, metric)
+    chosen = chosen.only_primary() if only else chosen
+    return TASK.evaluate(run, chosen, ReportOptions(**options), jobs)
+
+
+def diagnosis(truth, systems, folds=None, *, columns=None, text=None, metric="accuracy", **more):
+    """An evaluation without baselines, of rows that have a text and columns to slice by."""
+    run = run_of(truth, systems, folds, baselines={}, **more)
+    text = None if text is None else pl.Series(text)
+    rows = replace(run.rows, columns=pl.DataFrame(columns or {}).cast(pl.String), text=text)
+    return judged(replace(run, rows=rows), only=True, metric=metric, slice=list(columns or ()))
+
+
+def report_on(result):
+    sections = [section(result) for section in (TASK.verdict, *TASK.sections)]
+    return Report(result, [*sections, Method.of(result)])
+
+
+def verdict(result):
+    return tuple(TASK.verdict(result).sentences())
+
+
+def findings(result):
+    return [describe(found, result) for found in result.findings]
 
 
 def guesses(rng, truth, accuracy, classes=2):

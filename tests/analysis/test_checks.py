@@ -4,12 +4,13 @@ import pytest
 
 import evalkit
 from tests import experiments
+from tests.analysis import runs
 from tests.analysis.runs import guesses
 
 
 def findings(data, pipelines="nb", **options):
     report = evalkit.compare(data, pipelines, **options)
-    return {each.code: each.message for each in report.result.findings}
+    return {each.code: each.message for each in runs.findings(report.result)}
 
 
 def frame(x, y):
@@ -33,14 +34,16 @@ def test_copies_in_training_are_counted_and_scored_apart(split):
     x, y = x + x[:41], y + y[:41]
     report = evalkit.compare(frame(x, y), "nb", split=split, folds=4)
     run, right = report.result.run, {True: [], False: []}
-    for fold, said in zip(run.folds, run.systems[0].tested, strict=True):
+    for fold, y_pred in zip(run.folds, run.systems[0].tested, strict=True):
         trained = {x[row] for row in fold.train}
-        for row, label in zip(fold.test, said.labels, strict=True):
-            right[x[row] in trained].append(run.rows.classes[label] == y[row])
+        for row, label in zip(fold.test, y_pred.labels, strict=True):
+            right[x[row] in trained].append(run.target.classes[label] == y[row])
     [message] = [
-        each.message for each in report.result.findings if each.code == "copies_in_training"
+        each.message for each in runs.findings(report.result) if each.code == "copies_in_training"
     ]
-    assert message.startswith(f"{len(right[True])} of the {sum(map(len, right.values()))} tested")
+    assert message.startswith(
+        f"{len(right[True])} of the {sum(map(len, right.values()))} test rows"
+    )
     assert f"nb {np.mean(right[True]):.1%} and {np.mean(right[False]):.1%}" in message
 
 
@@ -53,7 +56,7 @@ def test_a_given_test_set_is_checked_for_copies_by_any_metric():
     x, y = sentences(200, 2)
     found = findings(frame(x[:120], y[:120]), test=frame(x[100:], y[100:]), metric="roc_auc")
     rest = evalkit.compare(frame(x[:120], y[:120]), "nb", test=frame(x[120:], y[120:])).to_dict()
-    assert found["copies_in_training"].startswith("20 of the 100 tested rows")
+    assert found["copies_in_training"].startswith("20 of the 100 test rows")
     assert (
         f"and {rest['systems'][0]['metrics']['roc_auc']['value']:.3f}."
         in found["copies_in_training"]
@@ -66,7 +69,7 @@ def test_identical_rows_of_categories_may_be_chance():
     label = np.where((a == "p") ^ (random.random(200) < 0.15), "yes", "no")
     found = findings(pl.DataFrame({"a": a, "b": b, "label": label}), "columns+logistic")
     assert list(found) == ["repeated_rows"]
-    assert found["repeated_rows"].startswith("200 of the 200 tested rows")
+    assert found["repeated_rows"].startswith("200 of the 200 test rows")
 
 
 def test_a_text_with_conflicting_labels():
@@ -87,8 +90,8 @@ def test_a_test_class_absent_from_training():
     message = findings(train, test=with_new)["class_not_in_training"]
     without = evalkit.compare(train, "nb", test=frame(x[120:], y[120:]))
     assert not without.result.findings
-    assert message.startswith("20 of the 100 tested rows have a class that training lacked ('new')")
-    assert "cannot pass 80.0%" in message
+    assert message.startswith("20 of the 100 test rows have a class that training lacked ('new')")
+    assert "cannot exceed 80.0%" in message
     assert f"nb {without.to_dict()['systems'][0]['correct'] / 80:.1%}" in message
 
 
@@ -123,7 +126,7 @@ def test_a_column_that_gives_the_label_away(kind):
     table = table.with_columns(hint=pl.Series(hint))
     message = findings(table, "columns+logistic", folds=2)["column_gives_label_away"]
     counts = "198 of 199" if kind == "number" else "192 of 192"
-    assert f"'hint' gives the label away: it alone gets {counts} rows" in message
+    assert f"leakage: the column 'hint' alone gets {counts} rows" in message
     assert findings(table, "columns+logistic", ignore="hint") == {}
 
 
@@ -141,7 +144,7 @@ def test_copied_rows_do_not_make_a_column_look_telling():
 
 def judged(truth, answers, **options):
     report = evalkit.compare_predictions(truth, answers, **options)
-    return report.to_dict(), {each.code: each.message for each in report.result.findings}
+    return report.to_dict(), {each.code: each.message for each in runs.findings(report.result)}
 
 
 def test_a_system_not_shown_to_beat_the_baseline():
@@ -163,7 +166,7 @@ def test_imbalance_that_makes_accuracy_misleading():
     truth = (np.arange(1000) < 100).astype(int)
     timid = {"timid": truth * (np.arange(1000) < 40)}
     message = judged(truth, timid)[1]["imbalanced_classes"]
-    assert "'0' has 90% of the tested rows, and timid scores 94.0%, but 70.0%" in message
+    assert "'0' has 90% of the test rows, and timid scores 94.0%, but 70.0%" in message
     assert judged(truth, timid, metric="macro_f1")[1] == {}
     assert judged(truth, {"keen": truth * (np.arange(1000) < 95)})[1] == {}
 
@@ -174,7 +177,7 @@ def test_real_copies(data):
     columns = ["topic", "label", "id", "text"]
     found = findings(path, "lowercase+whitespace+nb", columns=columns, **options)
     assert found["copies_in_training"].startswith("238 of the 5,000")
-    assert "(236 exactly, the others but for padding)" in found["copies_in_training"]
+    assert "(236 exactly, the others up to padding)" in found["copies_in_training"]
     assert "95.8% and 78.9%" in found["copies_in_training"]
 
 
@@ -191,7 +194,9 @@ def test_real_ceiling(data):
 @pytest.mark.slow
 def test_real_columns(data):
     found = findings(data / "wals/language.csv", "columns+knn", label="family", split="holdout")
-    assert found["column_gives_label_away"].startswith("The column 'genus' gives")
+    assert found["column_gives_label_away"].startswith(
+        "Possible target leakage: the column 'genus'"
+    )
     assert "112 with one row" in found["small_classes"]
     votes = findings(data / "tables/vote.arff", "columns+logistic")
     assert list(votes) == ["repeated_rows"]
@@ -200,5 +205,5 @@ def test_real_columns(data):
 def test_groups_shared_with_a_given_test_set_are_counted():
     rows = frame(*sentences()).with_columns(by=np.arange(150) // 10)
     found = findings(rows[:95], test=rows[95:], group="by")
-    assert found["groups_in_training"].startswith("5 of the 55 tested")
+    assert found["groups_in_training"].startswith("5 of the 55 test rows")
     assert "groups_in_training" not in findings(rows[:100], test=rows[100:], group="by")

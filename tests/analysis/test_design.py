@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evalkit.analysis.design import Layout
+from evalkit.analysis.design import SplitLayout
 from tests.analysis.runs import fold, k_folds
 
 
@@ -27,5 +27,5 @@ def holdouts(repeat):
     ],
 )
 def test_the_splits_alone_pick_the_method(folds, kind, shape):
-    layout = Layout.of(folds)
+    layout = SplitLayout.of(folds)
     assert (layout.kind, (len(layout.repeats), layout.folds)) == (kind, shape)

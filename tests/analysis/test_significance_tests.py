@@ -3,6 +3,7 @@ import pytest
 from scipy import stats as scipy
 
 from evalkit import stats
+from evalkit.tasks.classification import TASK
 from tests.analysis.runs import beliefs, guesses, judged, k_folds, run_of
 
 RNG = np.random.default_rng(0)
@@ -14,11 +15,11 @@ def pair(run, **options):
     return judged(run, only=True, **options).comparisons[0]
 
 
-def macro_f1(truth, said, axis=-1):
+def macro_f1(truth, y_pred, axis=-1):
     scores = [
         2
-        * ((truth == c) & (said == c)).sum(axis)
-        / ((truth == c).sum(axis) + (said == c).sum(axis))
+        * ((truth == c) & (y_pred == c)).sum(axis)
+        / ((truth == c).sum(axis) + (y_pred == c).sum(axis))
         for c in range(3)
     ]
     return np.mean(scores, axis=0)
@@ -27,7 +28,7 @@ def macro_f1(truth, said, axis=-1):
 def test_tests_on_folds_see_each_folds_score():
     folds = k_folds(300, 2, 5)
     run = run_of(TRUTH, {"a": A, "b": B}, folds)
-    a, b = (np.array([macro_f1(TRUTH[f.test], said[f.test]) for f in folds]) for said in (A, B))
+    a, b = (np.array([macro_f1(TRUTH[f.test], y_pred[f.test]) for f in folds]) for y_pred in (A, B))
     expected = {
         "corrected-t": stats.corrected_t(a, b, 1).p,
         "5x2cv-t": stats.five_by_two_t((a - b).reshape(5, 2)).p,
@@ -35,14 +36,17 @@ def test_tests_on_folds_see_each_folds_score():
     }
     ours = {name: pair(run, metric="macro_f1", significance=name).p for name in expected}
     assert ours == pytest.approx(expected)
-    bayes = pair(run, metric="macro_f1", significance="bayes", margin=0.01)
+    result = judged(run, only=True, metric="macro_f1", significance="bayes", margin=0.01)
+    [bayes] = result.comparisons
     assert bayes.posterior.within == pytest.approx(stats.bayesian_t(a, b, 1, 0.01).within)
-    assert f"{bayes.posterior.above:.1%} that a is better" in bayes.notes[0]
+    assert f"{bayes.posterior.above:.1%} that a is better" in TASK.verdict(result).notes(bayes)[0]
 
 
 def test_mcnemar_decides_when_it_is_named():
-    result = pair(run_of(TRUTH, {"a": A, "b": B}, k_folds(300, 5)), significance="mcnemar")
-    assert (result.p, result.difference.method) == (result.mcnemar.p, "Tango")
+    run = run_of(TRUTH, {"a": A, "b": B}, k_folds(300, 5))
+    result = judged(run, only=True, significance="mcnemar")
+    [found] = result.comparisons
+    assert (found.p, found.difference.method) == (result.mcnemar(found).p, "Tango")
 
 
 def test_resampling_cells_agrees_with_scipy_resampling_rows():
@@ -63,8 +67,8 @@ def test_resampling_cells_agrees_with_scipy_resampling_rows():
 @pytest.mark.parametrize("test", ["bootstrap", "permutation"])
 def test_resampling_keeps_groups_whole_and_mirrors(test):
     plain = pair(run_of(TRUTH, {"a": A, "b": B}), significance=test)
-    truth, a, b, units = (np.tile(each, 4) for each in (TRUTH, A, B, np.arange(300)))
-    copied = pair(run_of(truth, {"a": a, "b": b}, units=units), significance=test)
+    truth, a, b, clusters = (np.tile(each, 4) for each in (TRUTH, A, B, np.arange(300)))
+    copied = pair(run_of(truth, {"a": a, "b": b}, clusters=clusters), significance=test)
     assert copied.p == pytest.approx(plain.p, abs=0.015)
     swapped = pair(run_of(TRUTH, {"b": B, "a": A}), significance=test)
     assert (swapped.p, swapped.difference.low) == (plain.p, -plain.difference.high)

@@ -3,13 +3,13 @@ import itertools
 import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import binomtest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import evalkit
-from evalkit.analysis.learning_curves import nested_folds
-from evalkit.engine.experiment import Study
+from evalkit.engine.subsampling import nested_folds
 from tests import experiments
 
 X, Y = map(np.array, experiments.texts(300))
@@ -17,8 +17,8 @@ DATA = pl.DataFrame({"text": X, "label": Y})
 
 
 def folds_for(data, sizes, **options):
-    study = Study.of({"data": data, "pipelines": "nb", "folds": 3, **options})
-    return study.folds(), nested_folds(study.folds(), study.rows, sizes, 0)
+    experiment = experiments.prepare(data, "nb", folds=3, **options)
+    return experiment.split(), nested_folds(experiment.split(), experiment.rows, sizes, 0)
 
 
 def test_subsets_are_nested_and_stratified():
@@ -49,13 +49,15 @@ def test_points_are_those_of_scikit_learn_on_the_same_subsets():
         right, trained = 0, []
         for fold in folds[number::3]:
             model = make_pipeline(CountVectorizer(analyzer=str.split), MultinomialNB())
-            trained.append(
-                model.fit(X[fold.train], Y[fold.train]).score(X[fold.train], Y[fold.train])
-            )
+            model.fit(X[fold.train], Y[fold.train])
+            trained.append(model.predict(X[fold.train]) == Y[fold.train])
             right += sum(model.predict(X[fold.test]) == Y[fold.test])
         assert point["rows"] == folds[number].train_size
         assert point["test"]["value"] == pytest.approx(right / 300)
         assert point["train"]["value"] == pytest.approx(np.mean(trained))
+        one_fit = binomtest(trained[0].sum(), len(trained[0])).proportion_ci(method="wilson")
+        ends = np.clip(np.array(one_fit) + np.mean(trained) - trained[0].mean(), 0, 1)
+        assert [point["train"]["low"], point["train"]["high"]] == pytest.approx(ends)
         assert point["train"]["low"] < point["train"]["value"] <= point["train"]["high"]
 
 
@@ -65,10 +67,11 @@ def test_points_are_those_of_scikit_learn_on_the_same_subsets():
 )
 def test_the_last_of_ten_points_is_what_compare_gives(options):
     curve = evalkit.curve(DATA, ["nb", "nb(9)"], **options).to_dict()
-    whole = evalkit.compare(DATA, ["nb", "nb(9)"], **options).to_dict()
+    whole = evalkit.compare(DATA, ["nb", "nb(9)"], train_scores=True, **options).to_dict()
     points, growth = curve["systems"][0]["points"], curve["systems"][0]["growth"]
     assert len(points) == 10
     assert points[-1]["test"] == whole["systems"][0]["metrics"][curve["metric"]]
+    assert points[-1]["train"] == whole["systems"][0]["train"]["metrics"][curve["metric"]]
     assert curve["comparisons"] == whole["comparisons"]
     assert (growth["from"], growth["to"]) == (points[4]["rows"], points[9]["rows"])
     gained = points[9]["test"]["value"] - points[4]["test"]["value"]

@@ -6,7 +6,6 @@ from scipy import stats
 
 import evalkit
 from evalkit import EvalkitError
-from evalkit.pipeline.registry import Registry
 from tests.experiments import cli, cli_json
 from tests.io.predictions.files import chances, findings, predicted, write
 
@@ -115,7 +114,7 @@ def runs(tmp_path_factory):
 
 @pytest.mark.parametrize(("metric", "sign"), [("macro_f1", -1), ("log_loss", 1)])
 def test_saved_runs_are_ranked_in_the_direction_of_the_metric(runs, metric, sign, monkeypatch):
-    monkeypatch.delattr(Registry, "__init__")
+    monkeypatch.delattr("evalkit.pipeline.registry.entry_points")  # No plugin may be imported.
     scores = np.array(
         [[s["metrics"][metric]["value"] for s in r["systems"]] for r in runs.values()]
     )

@@ -68,7 +68,7 @@ def test_the_domain_is_not_a_feature(tmp_path):
 def test_unequal_domains_and_lacking_classes_are_findings():
     data = domains().filter((pl.col("place") != "b") | (pl.col("label") == "c000"))[:-200]
     report = evalkit.transfer(data, "nb", by="place")
-    found = {each.code: each.message for each in report.result.findings}
+    found = {each["code"]: each["message"] for each in report.to_dict()["findings"]}
     tested = data["label"][report.result.run.folds[0].test]
     assert (
         f"up to {(tested == 'c001').sum()} of the {len(tested)}" in found["class_not_in_training"]

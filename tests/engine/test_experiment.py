@@ -56,7 +56,7 @@ def test_working_in_chunks_changes_nothing(monkeypatch):
     x[5] = x[-1] = ""
     expected = pooled(run((x, y), ["lowercase+words(2)+chars+nb"]))
     monkeypatch.setattr("evalkit.engine.feature_store._ROWS_IN_A_PIECE", 20)
-    monkeypatch.setattr("evalkit.features.count_matrix._CACHED", 16)
+    monkeypatch.setattr("evalkit.features.tokens._CHUNK_SIZE", 16)
     monkeypatch.setattr("evalkit.builtin.featurizers.counts._ROWS_AT_ONCE", 16)
     monkeypatch.setattr(extraction, "_CHUNK_BYTES", 100)
     monkeypatch.setattr(fitting, "_SCORES_AT_ONCE", 7)

@@ -3,22 +3,20 @@ from pathlib import Path
 import pytest
 
 from evalkit.core.options import ReadOptions
-from evalkit.io import formats
 from evalkit.io.datasets import load_dataset
+from evalkit.io.labels import read_classes
 from evalkit.pipeline.registry import Registry
 
 
 @pytest.fixture(scope="session")
 def registry():
-    return Registry([formats])
+    return Registry()
 
 
 @pytest.fixture
 def load(registry):
     def load(data, test=None, unlabelled=None, **options):
-        return load_dataset(
-            data, ReadOptions(**options), registry, test=test, unlabelled=unlabelled
-        )
+        return load_dataset(data, ReadOptions(**options), registry, read_classes, test, unlabelled)
 
     return load
 
@@ -47,7 +45,9 @@ def rows():
             values = dense.tolist()
         else:
             values = inputs.table.rows() if inputs.text is None else zip(inputs.text)
-        labels = [dataset.classes[code] if code >= 0 else None for code in dataset.labels]
+        labels = [
+            dataset.target.classes[code] if code >= 0 else None for code in dataset.target.values
+        ]
         return [(label, *row) for label, row in zip(labels, values, strict=True)]
 
     return rows

@@ -113,7 +113,7 @@ def test_unlabelled_texts(load, write, rows, name, content):
     new = write(content, name) if name else content
     dataset = load(write("label,text\na,b c\nb,c d\n"), unlabelled=new)
     assert rows(dataset)[2:] == [(None, "one, two"), (None, "#three four")]
-    assert (dataset.classes, dataset.test_start, dataset.findings) == (("a", "b"), 2, ())
+    assert (dataset.target.classes, dataset.test_start, dataset.findings) == (("a", "b"), 2, ())
 
 
 @pytest.mark.parametrize("content", ["5,6\n7,8\n", "5,?,6\n7,?,8\n", "z,x\n6,5\n8,7\n"])

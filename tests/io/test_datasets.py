@@ -33,7 +33,11 @@ REVIEWS = {"columns": ["topic", "label", "id", "text"]}
 def test_real_data_loads_whole(load, data, monkeypatch, name, options, count, classes, kind):
     monkeypatch.chdir(data)
     dataset = load(name, **options)
-    assert (len(dataset), len(dataset.classes), dataset.inputs.kind) == (count, classes, kind)
+    assert (len(dataset), len(dataset.target.classes), dataset.inputs.kind) == (
+        count,
+        classes,
+        kind,
+    )
 
 
 def test_codes_that_name_a_language_are_not_features(load, data):
@@ -44,8 +48,11 @@ def test_codes_that_name_a_language_are_not_features(load, data):
 
 def test_the_example_tickets(load):
     tickets = load("example:tickets")
-    assert tickets.classes == ("account", "billing", "delivery", "technical")
-    assert (np.bincount(tickets.labels).tolist(), tickets.inputs.text.n_unique()) == ([75] * 4, 300)
+    assert tickets.target.classes == ("account", "billing", "delivery", "technical")
+    assert (np.bincount(tickets.target.values).tolist(), tickets.inputs.text.n_unique()) == (
+        [75] * 4,
+        300,
+    )
     with pytest.raises(UsageError, match="Did you mean 'tickets'"):
         load("example:ticket")
 
@@ -53,4 +60,4 @@ def test_the_example_tickets(load):
 @pytest.mark.slow
 def test_the_example_digits(load):
     digits = load("example:digits")
-    assert (digits.inputs.matrix.shape, digits.classes) == ((1797, 64), tuple("0123456789"))
+    assert (digits.inputs.matrix.shape, digits.target.classes) == ((1797, 64), tuple("0123456789"))

@@ -2,9 +2,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from evalkit.core.dataset import NO_CLASS
 from evalkit.core.errors import InputError, UsageError
+from evalkit.core.target import NO_CLASS
 from evalkit.io.labels import encode_labels, find_positive_class, match_labels
+from tests.experiments import prepare
 
 
 def encode(*files):
@@ -112,13 +113,17 @@ def test_spellings_are_matched_to_classes(spellings, classes, expected):
     ],
 )
 def test_the_positive_class_is_the_one_asked_for_or_conventional(classes, asked, expected):
-    assert classes[find_positive_class(classes, np.arange(len(classes)), asked, {})] == expected
+    assert classes[find_positive_class(classes, np.arange(len(classes)), asked)] == expected
 
 
-def test_the_positive_class_is_otherwise_the_files_or_the_rarest_present():
+def test_the_positive_class_is_otherwise_the_rarest_present():
     classes, y_true = ["a", "b", "yes"], np.array([0, 1, 1])
-    assert find_positive_class(classes, y_true, None, {}) == 0
-    assert find_positive_class(classes, y_true, None, {"pos-label": "b"}) == 1
-    assert find_positive_class(classes, y_true, "a", {"pos-label": "b"}) == 0
+    assert find_positive_class(classes, y_true, None) == 0
     with pytest.raises(UsageError, match=r"'yess' is not a class\. Did you mean 'yes'"):
-        find_positive_class(classes, y_true, "yess", {})
+        find_positive_class(classes, y_true, "yess")
+
+
+@pytest.mark.parametrize(("asked", "expected"), [(None, 1), ("a", 0)])
+def test_a_files_positive_class_holds_unless_another_is_asked_for(asked, expected, write):
+    path = write("%pos-label #b\n#a one word\n#b two words\n#b three words\n", "a.txt")
+    assert prepare(path, "nb", positive=asked).rows.target.positive == expected

@@ -25,7 +25,7 @@ TEXTS = ["a b", "c d", "e f"]
     ],
 )
 def test_labels_are_spelled_as_a_person_would(load, y, classes):
-    assert load((TEXTS, y)).classes == classes
+    assert load((TEXTS, y)).target.classes == classes
 
 
 @pytest.mark.parametrize("kind", [list, tuple, np.array, pd.Series, pl.Series])
@@ -45,7 +45,7 @@ def test_pixels_are_neither_copied_nor_widened(load):
     assert np.shares_memory(inputs.matrix, images)
     assert inputs.given is images
     joined = load((images, [0, 1, 0]), unlabelled=images[:1])
-    assert (joined.inputs.given.shape, joined.labels.tolist()) == ((4, 2, 2), [0, 1, 0, -1])
+    assert (joined.inputs.given.shape, joined.target.values.tolist()) == ((4, 2, 2), [0, 1, 0, -1])
 
 
 def test_a_sparse_matrix_is_made_canonical_in_a_copy(load):

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
-from evalkit.core.dataset import NO_CLASS
 from evalkit.core.run import Predictions, Scores
+from evalkit.core.target import NO_CLASS, ClassTarget
 from evalkit.metrics import Counting, Loss
-from evalkit.metrics.base import Answers
+from evalkit.metrics.prediction_set import PredictionSet
 from evalkit.metrics.sample import Sample
 from tests.analysis.runs import METRICS, beliefs, codes, predictions
 
@@ -23,23 +23,23 @@ def score(name, truth, answers, classes):
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(NO_CLASS, 4)), min_size=1, max_size=25))
 def test_label_metrics_agree_with_scikit_learn(rows):
-    truth, said = np.array(rows).T
-    scores = partial(sk.precision_recall_fscore_support, truth, said)
+    truth, y_pred = np.array(rows).T
+    scores = partial(sk.precision_recall_fscore_support, truth, y_pred)
     one = scores(labels=[1], average="macro", zero_division=np.nan)
     macro = scores(labels=np.unique(truth), average="macro", zero_division=0)
-    constant = len(set(truth)) == 1 or len(set(said)) == 1
+    constant = len(set(truth)) == 1 or len(set(y_pred)) == 1
     expected = {
-        "accuracy": sk.accuracy_score(truth, said),
-        "balanced_accuracy": sk.balanced_accuracy_score(truth, said),
+        "accuracy": sk.accuracy_score(truth, y_pred),
+        "balanced_accuracy": sk.balanced_accuracy_score(truth, y_pred),
         **dict(zip(("precision", "recall", "f1"), one, strict=False)),
         **dict(zip(("macro_precision", "macro_recall", "macro_f1"), macro, strict=False)),
         "weighted_f1": scores(average="weighted", zero_division=0)[2],
         "micro_f1": scores(average="micro")[2],
-        "mcc": np.nan if constant else sk.matthews_corrcoef(truth, said),
-        "kappa": sk.cohen_kappa_score(truth, said),
+        "mcc": np.nan if constant else sk.matthews_corrcoef(truth, y_pred),
+        "kappa": sk.cohen_kappa_score(truth, y_pred),
     }
     expected = {name: None if np.isnan(value) else value for name, value in expected.items()}
-    assert {name: score(name, truth, said, 5) for name in COUNTING} == pytest.approx(expected)
+    assert {name: score(name, truth, y_pred, 5) for name in COUNTING} == pytest.approx(expected)
 
 
 @given(st.integers(0, 999), st.integers(2, 4), st.integers(4, 40), st.booleans())
@@ -79,44 +79,46 @@ def test_long_rankings_agree_with_scikit_learn():
 
 def test_log_odds_are_ranked_where_probabilities_would_round_to_one():
     truth, odds = codes([0, 0, 1, 1]), np.array([[0, 800.0], [0, 900], [0, 1000], [0, 1100]])
-    said = Predictions(codes([1] * 4), Scores.of(odds, truth, probabilistic=True))
-    assert METRICS["roc_auc"].score(truth, said, 2, 1) == 1
+    y_pred = Predictions(codes([1] * 4), Scores.of(odds, truth, probabilistic=True))
+    assert METRICS["roc_auc"].score(truth, y_pred, 2, 1) == 1
 
 
 def test_a_metric_says_which_scores_it_lacks():
     truth, values = codes([0, 1]), np.eye(2)
     margins = Predictions(truth, Scores.of(values, truth, probabilistic=False))
     shrunk = Predictions(truth, Scores.of(values, truth, probabilistic=True, keep=False))
-    assert "no scores" in METRICS["roc_auc"].lacks(Predictions(truth)).reason
-    assert "no probabilities" in METRICS["brier"].lacks(margins).reason
-    assert "too many to keep" in METRICS["roc_auc"].lacks(shrunk).reason
+    assert "no scores" in METRICS["roc_auc"].why_unscorable(Predictions(truth)).reason
+    assert "no probabilities" in METRICS["brier"].why_unscorable(margins).reason
+    assert "too many to keep" in METRICS["roc_auc"].why_unscorable(shrunk).reason
     assert METRICS["roc_auc"].score(truth, margins, 2, 1) == 1
     assert METRICS["log_loss"].score(truth, margins, 2, 1) is None
     assert METRICS["log_loss"].score(truth, shrunk, 2, 1) == pytest.approx(np.log1p(1 / np.e))
 
 
 @pytest.mark.parametrize("name", METRICS)
-def test_shifts_are_those_of_scoring_again_without_each_row_fold_and_unit(name):
+def test_shifts_are_those_of_scoring_again_without_each_row_fold_and_cluster(name):
     rng, metric, n = np.random.default_rng(1), METRICS[name], 90
-    truth, units = codes(np.arange(n) % 3), codes(rng.integers(60, size=n))
-    said = predictions(truth, beliefs(rng, truth, 1, 3))
-    said.labels[:4] = NO_CLASS
+    truth, clusters = codes(np.arange(n) % 3), codes(rng.integers(60, size=n))
+    y_pred = predictions(truth, beliefs(rng, truth, 1, 3))
+    y_pred.labels[:4] = NO_CLASS
     fold = np.repeat([0, 1, 2], [24, 30, 36])
 
     def without(*parts):
-        whole = metric.score(truth, said, 3, 1)
-        return [whole - metric.score(truth[~part], said[~part], 3, 1) for part in parts]
+        whole = metric.score(truth, y_pred, 3, 1)
+        return [whole - metric.score(truth[~part], y_pred[~part], 3, 1) for part in parts]
 
-    plain = metric.measure(Answers(Sample.of(truth, 3, 1, None, units), [said]))
-    by_row = plain.rows if plain.cells is None else plain.rows[plain.cells.index]
-    # Ranking metrics' units are first-order, and DeLong's scale is not quite the jackknife's.
+    target = ClassTarget(truth, tuple("abc"), 1)
+    plain = metric.measure(PredictionSet(Sample.of(n, None, clusters), target, [y_pred]))
+    by_row = plain.rows if plain.confusion is None else plain.rows[plain.confusion.index]
+    # Ranking metrics' clusters are first-order, and DeLong's scale is not quite the jackknife's.
     exact = isinstance(metric, Counting | Loss)
     assert by_row == pytest.approx(
         without(*np.eye(n, dtype=bool)), abs=2e-4 if "auc" in name else 1e-12
     )
-    shared = [units == unit for unit in np.flatnonzero(np.bincount(units) > 1)]
-    assert plain.units == pytest.approx(without(*shared), abs=1e-12 if exact else 3e-3)
+    shared = [clusters == each for each in np.flatnonzero(np.bincount(clusters) > 1)]
+    assert plain.clusters == pytest.approx(without(*shared), abs=1e-12 if exact else 3e-3)
     if exact:
-        sample = Sample.of(truth, 3, 1, np.bincount(fold))
-        folded = metric.measure(Answers(sample, [said[fold == f] for f in range(3)]))
+        sample = Sample.of(n, np.bincount(fold))
+        parts = [y_pred[fold == f] for f in range(3)]
+        folded = metric.measure(PredictionSet(sample, target, parts))
         assert folded.folds == pytest.approx(without(*(fold == f for f in range(3))), abs=1e-12)

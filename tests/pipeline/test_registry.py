@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from evalkit.api import catalogue
-from evalkit.pipeline.registry import ROLES
+from evalkit.pipeline.registry import ROLES, Registry
 from evalkit.plugin import hookspecs
 from evalkit.report import components
 from evalkit.report.formats.markdown import markdown
@@ -147,7 +146,7 @@ def evalkit_adapt(target, arguments):
 
 
 def test_built_ins_come_through_every_hook_and_show_their_parameters():
-    assert {entry.role for entry in catalogue.registry().builtin.entries} == set(ROLES)
+    assert {entry.role for entry in Registry().builtin.entries} == set(ROLES)
     shown = json.loads(cli("plugins", "show", "words", "--format", "json").stdout)
     assert [each["name"] for each in shown["parameters"]] == ["ngrams", "min_count", "binary"]
 
@@ -160,7 +159,7 @@ def test_every_hook_is_documented_with_its_signature():
 
 
 def test_the_component_reference_is_current():
-    expected = markdown(components.catalogue([catalogue.registry().builtin], details=True))
+    expected = markdown(components.catalogue([Registry().builtin], details=True))
     assert (DOCS / "components.md").read_text("utf-8").strip().endswith(expected)
 
 

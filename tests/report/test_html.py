@@ -7,6 +7,7 @@ import pytest
 import evalkit
 from evalkit.core.errors import printable
 from tests import experiments
+from tests.experiments import headline
 from tests.report.browser import tab
 from tests.report.hostile import LABELS, NAMES, TEXT
 
@@ -32,7 +33,7 @@ def test_every_page_is_self_contained_and_shows_names_as_text(report):
     assert not {"b", "img"} & set(page.tags)
     assert page.tags.index("h1") < page.tags.index("svg") < page.tags.index("table")
     assert all(link.startswith(("#", "data:")) for link in page.links)
-    assert report.result.verdict[0] in page.words
+    assert headline(report) in page.words
     assert all(any(name in each for each in page.words) for name in NAMES)
 
 

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 import evalkit
-from evalkit.report.formats.latex import escaped
+from evalkit.report.formats.latex import escape
 from tests import experiments
 from tests.report.browser import program
 
@@ -29,13 +29,13 @@ def compiled(folder, source):
     ],
 )
 def test_text_is_escaped(words, expected):
-    assert escaped(words) == expected
+    assert escape(words) == expected
 
 
 def test_every_report_has_booktabs_and_its_methods(report):
     source = report.render("latex")
     assert source.count(r"\toprule") == source.count(r"\begin{tabular}") > 0
-    assert escaped(report.to_dict()["methods"]) in source
+    assert escape(report.to_dict()["methods"]) in source
 
 
 @pytest.mark.slow

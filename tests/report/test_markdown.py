@@ -5,6 +5,7 @@ from markdown_it import MarkdownIt
 from evalkit.core.errors import printable
 from evalkit.report.blocks import Bullets, Paragraph, TableBlock
 from evalkit.report.formats.markdown import markdown
+from tests.experiments import headline
 from tests.report.hostile import NAMES
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -32,5 +33,5 @@ def test_every_report_has_tables_and_no_markup_but_its_own(report):
     words, kinds = read(rendered)
     assert "<table>" in PARSER.render(rendered)
     assert kinds == {"text", "strong_open", "strong_close"}
-    assert words[0] == report.result.verdict[0]
+    assert words[0] == headline(report)
     assert all(any(name in each for each in words) for name in NAMES)

@@ -40,7 +40,7 @@ def test_the_parts_come_in_order_and_agree_with_the_json(reports):
         f"{own['metrics']['accuracy']['value']:.1%}",
         "majority baseline ",
         f"{pair['mcnemar']['only_a']} : {pair['mcnemar']['only_b']}",
-        "Method: 3 stratified folds",
+        "Method: 3-fold stratified cross-validation",
     ]
     places = [shown.index(mark) for mark in marks]
     assert places == sorted(places)
@@ -54,7 +54,7 @@ def test_details_and_a_single_pipeline_say_more():
         assert part not in str(two)
         assert part in str(one)
     details = two.render(details=True)
-    for part in ("Recall by class", "text length", "Suggested cut-off", "Abstaining", "fixes"):
+    for part in ("Recall by class", "text length", "Suggested threshold", "Abstaining", "fixes"):
         assert part in details
     assert "quotes rows of the data" in " ".join(details.split())
     assert "seed 0" in two.to_dict()["methods"]

@@ -1,97 +1,77 @@
-"""Finds a column that alone tells the label: usually it was derived from it, or came later."""
+"""Checks for target leakage: a column that alone predicts the label almost perfectly."""
 
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from evalkit.core.arrays import Codes
-from evalkit.core.dataset import NO_CLASS, Dataset
-from evalkit.core.errors import listing
-from evalkit.core.finding import Finding
-from evalkit.pipeline.given import Given
-from evalkit.pipeline.planning import PipelineGrid
+from evalkit.core.dataset import Dataset
 
-_SCREENED = 100
-_ROWS = 50_000
-_LEFT_OF_CHANCE = 0.04
-"""A give-away leaves at most this share of the errors that guessing would make."""
-_LEAST_ERRORS = 15
-_LEAST_COVERED = 0.3
+_SCREENED_ROWS = 100
+_MAX_ROWS = 50_000
+_MAX_RELATIVE_ERROR = 0.04
+"""A leaking column leaves at most this share of the errors that guessing would make."""
+_MIN_CHANCE_ERRORS = 15
+_MIN_COVERAGE = 0.3
 
 
-def giveaways(
-    dataset: Dataset, units: Codes | None, plans: Sequence[PipelineGrid]
-) -> tuple[Finding, ...]:
-    """Each row is given the label of another with the same category, or the next smaller number."""
-    table = dataset.inputs.table
-    if table is None or not any(reads_columns(plan, dataset) for plan in plans):
-        return ()
+@dataclass(frozen=True)
+class Leak:
+    column: str
+    correct: int
+    guessed: int
+
+
+def find_leaks(dataset: Dataset, clusters: Codes | None) -> list[Leak]:
+    """Guess each row's label from another row with the same category or the next smaller number."""
+    if (table := dataset.inputs.table) is None:
+        return []
     rows = np.random.default_rng(0).permutation(len(dataset))
-    rows = rows[dataset.labels[rows] != NO_CLASS][:_ROWS]
-    if units is not None:  # Copies, and members of a group, would vouch for each other.
-        rows = rows[np.sort(np.unique(units[rows], return_index=True)[1])]
-    labels = dataset.labels[rows]
+    rows = rows[dataset.target.labelled[rows]][:_MAX_ROWS]
+    if clusters is not None:  # Duplicates, and members of a group, would predict each other.
+        rows = rows[np.sort(np.unique(clusters[rows], return_index=True)[1])]
+    labels = dataset.target.values[rows]
     # The largest class gets only half of the screened rows, so that a rare class shows.
     largest = labels == np.bincount(labels).argmax()
-    few = np.sort(
-        np.concatenate([np.flatnonzero(each)[:_SCREENED] for each in (largest, ~largest)])
-    )
-    found = [
-        (name, *counts)
-        for name in _suspects(table[rows[few]], labels[few])
-        if (counts := _told(table[name].gather(rows), labels))
+    halves = [np.flatnonzero(side)[:_SCREENED_ROWS] for side in (largest, ~largest)]
+    few = np.sort(np.concatenate(halves))
+    return [
+        Leak(name, *counts)
+        for name in _screen_columns(table[rows[few]], labels[few])
+        if (counts := _count_correct(table[name].gather(rows), labels))
     ]
-    if not found:
-        return ()
-    name, right, guessed = max(found, key=lambda each: each[1])
-    others = [each[0] for each in found if each[0] != name]
-    also = f" So {'do' if others[1:] else 'does'} {listing(others)}." if others else ""
-    message = (
-        f"The column {name!r} gives the label away: it alone gets {right:,} of {guessed:,} rows "
-        f"right, by looking up other rows.{also} If it is not known when predicting, the scores "
-        f"are too high: add --ignore {shlex.quote(','.join([name, *others[:5]]))}."
-    )
-    return (Finding("column_gives_label_away", message),)
 
 
-def reads_columns(plan: PipelineGrid, dataset: Dataset) -> bool:
-    given_columns = dataset.inputs.text is None or hasattr(dataset.inputs.given, "columns")
-    return any(
-        given_columns if isinstance(each.featurizer, Given) else each.featurizer.reads == "inputs"
-        for each in plan.extractions
-    )
-
-
-def _suspects(table: pl.DataFrame, labels: Codes) -> Iterator[str]:
-    """A quick look at few rows rules out nearly every column of a wide table."""
+def _screen_columns(table: pl.DataFrame, labels: Codes) -> Iterator[str]:
+    """Yield the columns that pass a quick test on few rows. It rules out nearly all others."""
     for kind in (pl.Float64, pl.Enum):
         if (part := table.select(pl.col(kind))).width:
             values = part.select(pl.all().to_physical().cast(pl.Float64)).to_numpy()
-            guessed, true, said = _guesses(values, labels, ordered=kind == pl.Float64)
-            wrong = (guessed & (true != said)).sum(axis=0)
+            guessed, y_true, y_pred = _guess_labels(values, labels, ordered=kind == pl.Float64)
+            wrong = (guessed & (y_true != y_pred)).sum(axis=0)
             allowed = 3 + 0.15 * guessed.sum(axis=0) + len(np.unique(labels)) * (kind == pl.Float64)
             yield from (part.columns[at] for at in np.flatnonzero(wrong <= allowed))
 
 
-def _told(column: pl.Series, labels: Codes) -> tuple[int, int] | None:
-    """How many rows it gets right, of how many that it has a guess for, if that gives it away."""
+def _count_correct(column: pl.Series, labels: Codes) -> tuple[int, int] | None:
+    """Count the correct guesses and all guesses, or return None if the column does not leak."""
     values = column.to_physical().cast(pl.Float64).to_numpy()
-    guessed, true, said = _guesses(values, labels, ordered=column.dtype == pl.Float64)
-    true, said = true[guessed], said[guessed]
-    if len(true) < max(1, _LEAST_COVERED * len(labels)):
+    guessed, y_true, y_pred = _guess_labels(values, labels, ordered=column.dtype == pl.Float64)
+    y_true, y_pred = y_true[guessed], y_pred[guessed]
+    if len(y_true) < max(1, _MIN_COVERAGE * len(labels)):
         return None
-    by_chance = len(true) * (1 - ((np.bincount(true) / len(true)) ** 2).sum())
-    wrong = int(np.count_nonzero(true != said))
-    if by_chance < _LEAST_ERRORS or wrong > _LEFT_OF_CHANCE * by_chance:
+    by_chance = len(y_true) * (1 - ((np.bincount(y_true) / len(y_true)) ** 2).sum())
+    wrong = int(np.count_nonzero(y_true != y_pred))
+    if by_chance < _MIN_CHANCE_ERRORS or wrong > _MAX_RELATIVE_ERROR * by_chance:
         return None
-    return len(true) - wrong, len(true)
+    return len(y_true) - wrong, len(y_true)
 
 
-def _guesses(values: Any, labels: Codes, *, ordered: bool) -> tuple[Any, Any, Any]:
-    """In order of value: whether a row has a guess, its label, and that of the row before."""
+def _guess_labels(values: Any, labels: Codes, *, ordered: bool) -> tuple[Any, Any, Any]:
+    """Sort by value, and return whether each row has a guess, its label, and the previous one."""
     order = np.argsort(values, axis=0, stable=True)
     steps = np.diff(np.take_along_axis(values, order, axis=0), axis=0)
     return steps >= 0 if ordered else steps == 0, labels[order[1:]], labels[order[:-1]]

@@ -1,4 +1,4 @@
-"""The rows that systems get wrong, those most likely to be wrongly labelled first."""
+"""Error analysis: the misclassified rows, with the likeliest label errors first."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,51 +9,51 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from evalkit.analysis.out_of_fold import Pool
+from evalkit.analysis.out_of_fold import OutOfFold, Positions
 from evalkit.core.arrays import Codes, Floats, Mask
 from evalkit.core.run import System
 
 
 @dataclass(frozen=True)
-class Mistakes:
-    """Every array has an entry for each tested row that any of the systems got wrong.
+class Errors:
+    """Every array has an entry for each test row that any of the systems got wrong.
 
     The rows that most systems got wrong come first, and among them those with the widest margin.
     """
 
     systems: Sequence[System]
     """Best first."""
-    leaders: Sequence[System]
+    top_two: Sequence[System]
     """The best two in the order given: the second fixes and breaks rows of the first."""
     positive: int | None
     """None with more than two classes."""
     rows: NDArray[np.intp]
     folds: Codes
-    truth: Codes
-    said: Codes
+    y_true: Codes
+    y_pred: Codes
     """Systems by rows."""
     margin: Floats | None
-    """The top score less the label's, from the best system that is wrong and gives scores."""
+    """The top score minus the true class's, from the best system that is wrong and gives scores."""
     confidence: Floats | None
-    """That system's probability for its answer. Both are NaN where a row has none."""
+    """That system's probability for its prediction. Both are NaN where a row has none."""
 
     @classmethod
-    def of(cls, pool: Pool, systems: Sequence[System], leaders: Sequence[System]) -> Self:
-        said = np.array([pool.labels(system) for system in systems])
-        wrong = (said != pool.truth).sum(axis=0)
-        places = np.flatnonzero(wrong)
-        margin, confidence = _backing(pool, systems, places)
-        keys = [pool.rows[places], *([] if margin is None else [-margin]), -wrong[places]]
+    def of(cls, tested: OutOfFold, systems: Sequence[System], top_two: Sequence[System]) -> Self:
+        y_pred = np.array([tested.y_pred(system) for system in systems])
+        wrong = (y_pred != tested.y_true).sum(axis=0)
+        positions = np.flatnonzero(wrong)
+        margin, confidence = _margins(tested, systems, positions)
+        keys = [tested.rows[positions], *([] if margin is None else [-margin]), -wrong[positions]]
         order = np.lexsort(keys)
-        places = places[order]
+        positions = positions[order]
         return cls(
             systems,
-            leaders,
-            pool.run.positive if len(pool.run.rows.classes) == 2 else None,
-            pool.rows[places],
-            pool.fold[places],
-            pool.truth[places],
-            said[:, places],
+            top_two,
+            tested.run.target.positive if len(tested.run.target.classes) == 2 else None,
+            tested.rows[positions],
+            tested.fold[positions],
+            tested.y_true[positions],
+            y_pred[:, positions],
             *(None if each is None else each[order] for each in (margin, confidence)),
         )
 
@@ -62,16 +62,18 @@ class Mistakes:
 
     @property
     def by_all(self) -> Mask:
-        return np.asarray((self.said != self.truth).all(axis=0))
+        return np.asarray((self.y_pred != self.y_true).all(axis=0))
 
     @cached_property
     def kinds(self) -> pl.Series:
         names = [each.name for each in self.systems]
-        old, new = (self.said[names.index(self.leaders[at].name)] == self.truth for at in (0, -1))
+        old, new = (
+            self.y_pred[names.index(self.top_two[at].name)] == self.y_true for at in (0, -1)
+        )
         two = self.by_all & (self.positive is not None)
         kinds = {
-            "false negative": two & (self.truth == self.positive),
-            "false positive": two & (self.said[0] == self.positive),
+            "false negative": two & (self.y_true == self.positive),
+            "false positive": two & (self.y_pred[0] == self.positive),
             "wrong": self.by_all,
             "fixed": new > old,
             "broken": new < old,
@@ -83,18 +85,29 @@ class Mistakes:
         return int((self.kinds == kind).sum())
 
 
-def _backing(
-    pool: Pool, systems: Sequence[System], places: NDArray[np.intp]
+def _margins(
+    tested: OutOfFold, systems: Sequence[System], positions: NDArray[np.intp]
 ) -> tuple[Floats | None, Floats | None]:
-    margin, confidence = np.full((2, len(places)), np.nan)
-    learnable = ~np.isin(places, pool.unseen)  # Else the label has no score, however right it is.
+    margin, confidence = np.full((2, len(positions)), np.nan)
+    # A class that training lacked has no score, so its margin would say nothing about the label.
+    learnable = ~np.isin(positions, unseen_class_rows(tested))
     for system in reversed(systems):
-        own = pool.predictions(system)[places]
-        if scores := own.scores:
-            told = (own.labels != pool.truth[places]) & learnable
-            margin[told] = scores.top[told] - scores.true[told]
-            confidence[told] = np.exp(scores.top[told]) if scores.probabilistic else np.nan
+        predictions = tested.predictions(system)[positions]
+        if scores := predictions.scores:
+            wrong = (predictions.labels != tested.y_true[positions]) & learnable
+            margin[wrong] = scores.top[wrong] - scores.true[wrong]
+            confidence[wrong] = np.exp(scores.top[wrong]) if scores.probabilistic else np.nan
     return (
         None if np.isnan(margin).all() else margin,
         None if np.isnan(confidence).all() else confidence,
     )
+
+
+def unseen_class_rows(tested: OutOfFold) -> Positions:
+    """Find the test rows whose class is not among their fold's training rows."""
+    target = tested.run.target
+    small_enough = target.support <= len(target) - min(fold.train_size for fold in tested.folds)
+    if not tested.knows_training_rows or not small_enough.any():
+        return np.empty(0, np.intp)
+    positions, counts = tested.count_in_training(target.values, small_enough)
+    return positions[np.flatnonzero(counts == 0)]

@@ -1,98 +1,105 @@
-"""An evaluation with its findings and what explains it, each part made when first asked for."""
+"""The evaluation of a classification run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 
-from evalkit.analysis import slicing
-from evalkit.analysis.checks.classes import Checks
+import numpy as np
+
+from evalkit import stats
+from evalkit.analysis.classification.confusion import ClassReport, McNemar
 from evalkit.analysis.classification.curves import Curves
-from evalkit.analysis.classification.errors import Mistakes
-from evalkit.analysis.classification.thresholds import Threshold, suggested
-from evalkit.analysis.design import Design
-from evalkit.analysis.out_of_fold import Pool
-from evalkit.analysis.results import Evaluated, Evaluation
-from evalkit.analysis.slices import Slice, Slicer
-from evalkit.core.run import System
-from evalkit.metrics import Metric
+from evalkit.analysis.classification.errors import Errors
+from evalkit.analysis.classification.thresholds import Threshold, suggest_threshold
+from evalkit.analysis.comparisons import Comparison
+from evalkit.analysis.evaluation import Evaluation
+from evalkit.analysis.scores import ScoredSystem
+from evalkit.analysis.slices import Slice, Slicing
+from evalkit.core import limits
+from evalkit.metrics.base import Metric
 from evalkit.metrics.classification import Accuracy
-from evalkit.stats import Estimate
 
 
-@dataclass(frozen=True, kw_only=True)
-class Diagnosis(Evaluation):
-    decisive: Metric
-    """The metric that the verdict is about."""
-    sliced: tuple[str, ...] = ()
-    """The columns to slice by."""
+class ClassificationEvaluation(Evaluation):
+    """Adds confusion matrices, McNemar's test, misclassified rows, curves and thresholds."""
+
+    def class_report(self, system: ScoredSystem) -> ClassReport:
+        return self._class_reports[id(system)]
 
     @cached_property
-    def pool(self) -> Pool:
-        return Pool(self.run, self.run.folds[: self.folds])
+    def _class_reports(self) -> Mapping[int, ClassReport]:
+        everyone = (*self.systems, *self.baselines)  # A system may have a baseline's name.
+        return {id(each): ClassReport(each, self.design, self.level) for each in everyone}
+
+    def mcnemar(self, pair: Comparison) -> McNemar:
+        """Compute McNemar's test for two systems, or for a system's gain over a baseline."""
+        systems = {each.name: each for each in self.systems}
+        baselines = {each.name: each for each in self.baselines}
+        b = baselines[pair.b] if pair is self.gains.get(pair.a) else (baselines | systems)[pair.b]
+        a = (baselines | systems)[pair.a]
+        return McNemar.of(self.class_report(a).confusion, self.class_report(b).confusion)
 
     @cached_property
-    def ranked(self) -> list[Evaluated]:
-        """The systems that finished, best first."""
-
-        def badness(each: Evaluated) -> float:
-            assert each.performance is not None
-            value = each.performance.metrics[self.metric]
-            sign = -1 if self.higher_is_better else 1
-            return sign * value.value if isinstance(value, Estimate) else float("inf")
-
-        return sorted((each for each in self.systems if each.performance), key=badness)
-
-    @cached_property
-    def leaders(self) -> list[System]:
-        """The best two systems, in the order given."""
-        names = [each.system.name for each in self.ranked[:2]]
-        return [each.system for each in self.systems if each.system.name in names]
-
-    @cached_property
-    def by_slice(self) -> tuple[Slice, ...]:
-        if not self.ranked:
-            return ()
-        return self._slicer.slices(slicing.divisions(self.run.rows, self.sliced), self.decisive)
-
-    @cached_property
-    def by_class(self) -> tuple[Slice, ...]:
-        """In recall, which is accuracy on a class's own rows. It needs two systems."""
+    def class_slices(self) -> Sequence[Slice]:
+        """The differences in recall, which is the accuracy on a class's own rows."""
         if len(self.ranked) < 2:
             return ()
-        return self._slicer.slices([slicing.by_class(self.run.rows)], Accuracy())
+        target = self.run.target
+        slicing = Slicing.by_value("class", target.classes, target.values, limits.COMPARED_CLASSES)
+        return self.compare_slices([slicing], Accuracy())
+
+    def compare_slices(self, slicings: Sequence[Slicing], metric: Metric) -> Sequence[Slice]:
+        """Also test whether the leader is less accurate on each slice than on the other rows."""
+        if not (slices := super().compare_slices(slicings, metric)):
+            return ()
+        correct, hits = self.class_report(self.ranked[0]).confusion.correct, []
+        for slicing in slicings:
+            index = slicing.index[self.out_of_fold.rows]
+            hits += np.bincount(index, correct)[np.bincount(index) > 0].tolist()
+        totals, correction = (correct.sum(), len(correct)), max(1, self.design.layout.correction)
+        p_values = stats.holm(
+            _fisher_test((count, each.rows), totals, correction * each.design_effect)
+            for each, count in zip(slices, hits, strict=True)
+        )
+        accuracy, alpha = correct.mean(), 1 - self.level
+        return [
+            replace(each, p_adjusted=p, weak=bool(p <= alpha and count / each.rows < accuracy))
+            if p is not None
+            else each
+            for each, count, p in zip(slices, hits, p_values, strict=True)
+        ]
 
     @cached_property
-    def mistakes(self) -> Mistakes | None:
+    def errors(self) -> Errors | None:
         systems = [each.system for each in self.ranked]
-        return Mistakes.of(self.pool, systems, self.leaders) if systems else None
+        return Errors.of(self.out_of_fold, systems, self.top_two) if systems else None
 
     @cached_property
     def curves(self) -> Mapping[str, Curves]:
-        """Of the systems that give scores, best first."""
-        pool, task = self.pool, (self.run.rows.classes, self.run.positive)
-        return {
-            each.system.name: curves
-            for each in self.ranked
-            if (curves := Curves.of(pool.truth, pool.predictions(each.system), *task))
+        """The curves of the systems that give scores, best first."""
+        rows = self.out_of_fold
+        y_true = self.run.target[rows.rows]
+        found = {
+            each.name: Curves.of(y_true, rows.predictions(each.system)) for each in self.ranked
         }
+        return {name: curves for name, curves in found.items() if curves}
 
     @cached_property
     def thresholds(self) -> Mapping[str, Threshold]:
-        return {
-            each.system.name: found
-            for each in self.ranked
-            if (found := suggested(self.pool, each.system, self.decisive, self.level))
-        }
-
-    @cached_property
-    def _slicer(self) -> Slicer:
-        finished = [each.system for each in self.systems if each.performance]
-        return Slicer(Design.of(self.run), self.pool, finished, self.ranked[0].system, self.level)
+        suggest = partial(suggest_threshold, self.out_of_fold, self.metric, self.level)
+        return {each.name: found for each in self.ranked if (found := suggest(each.system))}
 
 
-def diagnose(evaluation: Evaluation, metric: Metric, sliced: Sequence[str] = ()) -> Diagnosis:
-    slicing.check_columns(evaluation.run.rows, sliced)
-    bare = Diagnosis(**vars(evaluation), decisive=metric, sliced=tuple(sliced))
-    own, known = Checks(bare.pool, metric, bare.ranked), evaluation.run.findings
-    caveats = [finding for finding in evaluation.findings if finding not in known]
-    return replace(bare, findings=(*known, *own, *caveats))
+def _fisher_test(part: tuple[float, int], whole: tuple[float, int], effect: float) -> float | None:
+    """Test a part's (correct, tested) counts against the rest's, at the effective sample size."""
+    from scipy.stats import hypergeom
+
+    if part[1] == whole[1]:
+        return None
+    table = np.array([part, np.subtract(whole, part)]) / effect
+    (correct, tested), (all_correct, rows) = table.cumsum(axis=0).round().astype(int)
+    if not 0 < tested < rows:
+        return 1.0
+    shape = (rows, all_correct, tested)
+    tails = hypergeom.cdf(correct, *shape), hypergeom.sf(correct - 1, *shape)
+    return min(1.0, 2 * float(min(tails)))

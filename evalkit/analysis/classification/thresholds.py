@@ -1,18 +1,18 @@
-"""A better cut-off between two classes, scored only on rows that had no part in choosing it."""
+"""Suggests a decision threshold, and scores it only on rows that had no part in choosing it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from evalkit.analysis import inference
-from evalkit.analysis.classification.sweep import Sweep, evidence
-from evalkit.analysis.out_of_fold import Pool
-from evalkit.analysis.results import Measured
-from evalkit.core.arrays import Floats
-from evalkit.core.run import System
-from evalkit.metrics import Counting, Metric
-from evalkit.metrics.classification import F1, Precision, Recall
-from evalkit.metrics.confusion_matrix import Margins
+from evalkit.analysis.classification.curves import ThresholdCounts, decision_scores
+from evalkit.analysis.inference import Measured, estimate, estimate_difference
+from evalkit.analysis.out_of_fold import OutOfFold
+from evalkit.core.arrays import Floats, Mask
+from evalkit.core.run import Predictions, System
+from evalkit.metrics.base import Metric
+from evalkit.metrics.classification import F1
+from evalkit.metrics.confusion_matrix import ClassCounts
 from evalkit.metrics.measurement import Undefined
 
 _PARTS = 5
@@ -23,63 +23,65 @@ _CANDIDATES = 1_000
 class Threshold:
     metric: Metric
     score: float
-    """The log-odds, or decision value, from which to answer positive. All rows chose it."""
+    """The log-odds, or decision value, from which to predict positive. All rows chose it."""
     held_out: Measured
-    """The metric when each fifth of the rows is cut where the other four fifths say."""
+    """The metric when each fifth of the rows gets the threshold that the other four chose."""
     gain: Measured
-    """That, less the metric of the system's own answers."""
+    """That, minus the metric of the system's own predictions."""
 
 
-def suggested(pool: Pool, system: System, metric: Metric, level: float) -> Threshold | None:
-    """For the verdict's metric; for F1 where that ignores the cut-off, or wants an extreme one."""
-    rows, positive, scores = pool.run.rows, pool.run.positive, pool.predictions(system).scores
-    if len(rows.classes) != 2 or scores is None or scores.classes is None:
+def suggest_threshold(
+    tested: OutOfFold, metric: Metric, level: float, system: System
+) -> Threshold | None:
+    """Optimize the primary metric, or F1 where that metric cannot choose a threshold."""
+    rows, positive, scores = (
+        tested.run.rows,
+        tested.run.target.positive,
+        tested.predictions(system).scores,
+    )
+    if len(rows.target.classes) != 2 or scores is None or scores.classes is None:
         return None
-    if not isinstance(metric, Counting) or isinstance(metric, Precision | Recall):
-        metric = F1()
-    values, actual = evidence(scores, positive), pool.truth == positive
+    values, actual = decision_scores(scores, positive), tested.y_true == positive
     if min(actual.sum(), (~actual).sum()) < _PARTS:
         return None
-    units = pool.rows if rows.units is None else rows.units[pool.rows]
-    part = (np.random.default_rng(pool.run.provenance.seed).permutation(len(rows)) % _PARTS)[units]
+    metric = metric if metric.chooses_threshold else F1()
+    clusters = tested.rows if rows.clusters is None else rows.clusters[tested.rows]
+    random = np.random.default_rng(tested.run.provenance.seed)
+    part = (random.permutation(len(rows)) % _PARTS)[clusters]
 
-    def chosen(by: np.ndarray | slice) -> float:
-        return _best(values[by], actual[by], metric, positive)
+    def choose(using: Mask | slice) -> float:
+        return _best_threshold(values[using], actual[using], metric, positive)
 
-    cuts = np.array([chosen(part != each) for each in range(_PARTS)])
-    said = np.where(values >= cuts[part], positive, 1 - positive).astype(np.int32)
-    moved, own = pool.by_fold(said), pool.by_fold(pool.labels(system))
-    gain = inference.difference(pool.design, metric, moved, own, level)
-    return Threshold(
-        metric,
-        chosen(slice(None)),
-        inference.estimate(pool.design, metric, moved, level),
-        gain if isinstance(gain, Undefined) else gain.estimate,
+    thresholds = np.array([choose(part != each) for each in range(_PARTS)])
+    y_pred = np.where(values >= thresholds[part], positive, 1 - positive).astype(np.int32)
+    tuned, original = (
+        list(map(Predictions, tested.split_by_fold(each)))
+        for each in (y_pred, tested.y_pred(system))
     )
+    gain = estimate_difference(tested.design, metric, tuned, original, level)
+    held_out = estimate(tested.design, metric, tuned, level)
+    gain_estimate = gain if isinstance(gain, Undefined) else gain.estimate
+    return Threshold(metric, choose(slice(None)), held_out, gain_estimate)
 
 
-def _best(values: Floats, actual: np.ndarray, metric: Counting, positive: int) -> float:
-    """Midway to the next lower score; of equally good cuts, the one nearest to even odds."""
+def _best_threshold(values: Floats, actual: Mask, metric: Metric, positive: int) -> float:
+    """Pick midway to the next lower score. Of equally good ones, pick the nearest to even odds."""
     if not len(values):
         return 0.0
-    sweep = Sweep.of(values, actual, _CANDIDATES)
-    hits, alarms = sweep.positives, sweep.negatives
+    counts = ThresholdCounts.of(values, actual, _CANDIDATES)
+    tp, fp = counts.positives, counts.negatives
 
-    def by_class(of_positive: np.ndarray, of_negative: np.ndarray) -> Floats:
-        counts = np.zeros((len(hits), 3))
-        counts[:, positive], counts[:, 1 - positive] = of_positive, of_negative
-        return counts
+    def by_class(of_positive: Any, of_negative: Any) -> Floats:
+        table = np.zeros((len(tp), 3))
+        table[:, positive], table[:, 1 - positive] = of_positive, of_negative
+        return table
 
-    counts = Margins(
-        by_class(hits, alarms[-1] - alarms),
-        by_class(hits[-1], alarms[-1]),
-        by_class(hits + alarms, len(values) - hits - alarms),
-        np.arange(3),
-    )
-    worth = metric.of(counts, positive) * (1 if metric.higher_is_better else -1)
-    best = np.lexsort((np.abs(sweep.thresholds), -np.nan_to_num(worth, nan=-np.inf)))[0]
-    cut = float(sweep.thresholds[best])
-    lower = float(values.max(where=values < cut, initial=-np.inf))
-    if cut == np.inf:  # Certainty, as from a tree.
+    correct, true = by_class(tp, fp[-1] - fp), by_class(tp[-1], fp[-1])
+    predicted = by_class(tp + fp, len(values) - tp - fp)
+    scores = metric.score_counts(ClassCounts(correct, true, predicted, np.arange(3)), positive)
+    utility = np.nan_to_num(scores if metric.higher_is_better else -scores, nan=-np.inf)
+    threshold = float(counts.thresholds[np.lexsort((np.abs(counts.thresholds), -utility))[0]])
+    lower = float(values.max(where=values < threshold, initial=-np.inf))
+    if threshold == np.inf:  # A probability of 1, as from a tree.
         return max(0.0, lower + 1)
-    return cut if lower == -np.inf else (cut + lower) / 2
+    return threshold if lower == -np.inf else (threshold + lower) / 2

@@ -9,9 +9,8 @@ from typing import Literal
 import numpy as np
 
 from evalkit.builtin.classifiers.one_vs_rest import OneVsRest, check_class_names, one_vs_rest_option
-from evalkit.builtin.moments import moments
 from evalkit.core.arrays import Codes, Floats, Index, Matrix, is_sparse
-from evalkit.features.matrix import mapped, presence, require_room
+from evalkit.features.matrix import check_dense_size, mapped, moments, presence
 from evalkit.plugin import Additive, Classifier, ClassSums, Linear, Model, Task, param
 
 _PRIOR_HELP = "The class priors: learned, uniform, {class: p, ...} or a list in the classes' order."
@@ -142,7 +141,7 @@ class GaussianNb(_NaiveBayes):
         centre = None if is_sparse(x) else mean
 
         def fit_model(labels: Codes, prior: Floats) -> _GaussianModel:
-            require_room(len(prior), x.shape[1])
+            check_dense_size(len(prior), x.shape[1])
             by_class = (moments(x[labels == label]) for label in range(len(prior)))
             means, variances = map(np.array, zip(*by_class, strict=True))
             means, variances = means if centre is None else means - centre, variances + epsilon

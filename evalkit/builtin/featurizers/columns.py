@@ -57,7 +57,7 @@ class Columns(Featurizer):
             numbers = Features(values, listed(numeric.columns))
             parts += [_encode_one_hot(categories)] if categories.width else []
             parts += [_count_words(column) for column in table.select(pl.col(pl.String))]
-        counts = Features.side_by_side(parts or [Features(np.empty((source.rows, 0)))])
+        counts = Features.hstack(parts or [Features(np.empty((source.rows, 0)))])
         return _TableFeatures(counts.values, counts.names, numbers=numbers)
 
     def fit(self, features: Features, y: Codes, task: Task) -> Transform:
@@ -73,7 +73,7 @@ class Columns(Featurizer):
 
         def transform(rows: Features) -> Features:
             numbers = scale(impute(rows))
-            return Features.side_by_side([numbers, rows.columns(seen)]) if rows.width else numbers
+            return Features.hstack([numbers, rows.columns(seen)]) if rows.width else numbers
 
         return transform
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from evalkit.builtin.moments import moments
 from evalkit.core.arrays import Codes, Floats, Matrix, is_sparse
+from evalkit.features.matrix import moments
 from evalkit.plugin import ClassSums, Features, Task, Transform, Transformer, mapped, param
 
 

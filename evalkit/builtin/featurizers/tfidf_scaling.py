@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from evalkit.builtin.moments import moments
 from evalkit.core.arrays import Codes, is_sparse
+from evalkit.features.matrix import moments
 from evalkit.plugin import Features, Task, Traits, Transform, Transformer, mapped, param
 
 

@@ -19,7 +19,7 @@ from evalkit.core.arrays import Index
 from evalkit.core.errors import InputError
 from evalkit.core.options import ReadOptions
 from evalkit.io import header
-from evalkit.io.column_names import default_name, expected_header_names, key
+from evalkit.io.column_names import default_name, expected_header_names, normalize_name
 from evalkit.io.formats.lines import Lines, Spaces
 from evalkit.plugin.readers import File, Reader, Table
 
@@ -82,7 +82,7 @@ def _find_separator(file: File, reading: ReadOptions) -> str | None:
         prose = sum(bool(re.match(r"[^,;]+ [^,;]+[,;] ", line)) for line in head) > len(head) / 2
         for rows in _split_lines(head, separator):
             if widths := Counter(len(row) for row in rows if len(row) > 1):
-                headed = len(rows[0]) > 1 and not expected.isdisjoint(map(key, rows[0]))
+                headed = len(rows[0]) > 1 and not expected.isdisjoint(map(normalize_name, rows[0]))
                 even = max(widths.values()) / len(rows)
                 regular = widths.total() > len(rows) / 2 if table else even > 0.8 and not prose
                 if headed or regular:

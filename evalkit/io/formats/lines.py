@@ -9,7 +9,7 @@ import polars as pl
 
 from evalkit.core.options import ReadOptions
 from evalkit.io import header
-from evalkit.io.column_names import expected_header_names, key
+from evalkit.io.column_names import expected_header_names, normalize_name
 from evalkit.io.column_types import NUMBER, mean_words, sample_values
 from evalkit.plugin.readers import File, Reader, Table
 
@@ -34,7 +34,7 @@ class Spaces(Reader):
         if not rows or len(rows[0]) < 2:
             return False
         expected, width = expected_header_names(reading), len(rows[0])
-        headed = sum(key(word) in expected for word in rows[0][:100]) > width / 2
+        headed = sum(normalize_name(word) in expected for word in rows[0][:100]) > width / 2
         even = sum(len(row) == width for row in rows) > 0.8 * len(rows)
         numbers = any(all(map(NUMBER.fullmatch, cells)) for cells in zip(*rows[1:], strict=False))
         return len(reading.columns) > 1 or headed or (even and numbers and width > 2)

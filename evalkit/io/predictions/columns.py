@@ -101,7 +101,7 @@ def find_prediction_roles(
 
 def _is_one_of_several(table: Table, column: str, free: Sequence[str]) -> bool:
     """Whether a column such as `pred` is just one of several that hold the same classes."""
-    if column_names.key(column) in _PREDICTIONS[0]:
+    if column_names.normalize_name(column) in _PREDICTIONS[0]:
         return False
     values = set(column_types.sample_values(table.frame[column]))
     others = (column_types.sample_values(table.frame[name]) for name in free if name != column)
@@ -129,7 +129,7 @@ def _find_common_roles(table: Table, reading: ReadOptions) -> tuple[PredictionCo
         text = table.text
     for name in find_conventional(column_names.TEXTS, free):
         values = column_types.sample_values(table.frame[name])
-        if column_names.key(name) == "text" or column_types.is_varied(values):
+        if column_names.normalize_name(name) == "text" or column_types.is_varied(values):
             text = text or name
     free = [name for name in free if name not in (text, table.text)]
     row_id = row_id or _find_id(table, free)
@@ -158,5 +158,5 @@ def _find_id(table: Table, free: Sequence[str]) -> str | None:
 
 def _is_index(table: Table, name: str) -> bool:
     """Whether a column is an index that pandas wrote."""
-    key, first = column_names.key(name), column_names.default_name(0)
+    key, first = column_names.normalize_name(name), column_names.default_name(0)
     return table.named and (key in ("index", first) or key.startswith("unnamed:"))

@@ -1,100 +1,102 @@
 """Builds a `Run`, with its folds, from files of predictions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import pairwise
-from typing import Any, Self
 
 import numpy as np
 
 from evalkit.core import limits
 from evalkit.core.arrays import Codes
+from evalkit.core.dataset import Finding
 from evalkit.core.errors import InputError, LimitError, UsageError
-from evalkit.core.finding import Finding
-from evalkit.core.options import ReadOptions
+from evalkit.core.options import ComparePredictionsOptions
 from evalkit.core.run import Fold, Predictions, Provenance, Rows, Run, System
-from evalkit.io.predictions import system_names, true_labels
-from evalkit.io.predictions.baselines import baselines
+from evalkit.core.target import Target
+from evalkit.io.labels import find_positive_class
+from evalkit.io.predictions import true_labels
 from evalkit.io.predictions.files import PredictionFileReader, add_ids_and_groups
 from evalkit.io.predictions.joining import JoinedFile, join_files
 from evalkit.io.predictions.row_keys import ABSENT
+from evalkit.io.predictions.system_names import NamedSource, choose_unique_names, name_sources
 from evalkit.io.predictions.systems import SystemColumns, SystemFinder, collect_classes
 from evalkit.pipeline.registry import Registry
 
 
-@dataclass(frozen=True)
-class Submitted:
-    """Predictions joined to their true labels, before the positive class is chosen."""
+def read_predictions(
+    options: ComparePredictionsOptions, sources: Sequence[NamedSource], registry: Registry
+) -> Run:
+    """Read the predictions, and join them to the true labels. The run has no baselines yet."""
+    if not sources:
+        raise UsageError(
+            "Give the predictions: one or more files, or in Python a dict from each system's "
+            "name to its predictions."
+        )
+    names, count, has_truth = (
+        name_sources(sources, "system"),
+        len(sources),
+        options.truth is not None,
+    )
+    reader = PredictionFileReader(options, registry, options.slice)
+    files = [reader.read_true_labels(options.truth)] if has_truth else []
+    for name, (_, source) in zip(names, sources, strict=True):
+        files.append(reader.read_predictions(source, name, has_true_labels=has_truth))
+    files[0] = add_ids_and_groups(files[0], options)
+    true_labels.check_named_columns(files, options, options.slice)
 
-    rows: Rows
-    folds: tuple[Fold, ...]
-    y_true: true_labels.TrueLabels
-    names: Sequence[tuple[str, bool]]
-    """Each source's name, and whether the user gave it."""
+    y_true = true_labels.merge_true_labels(
+        join_files(files[0] if has_truth else None, files[-count:])
+    )
+    classes = collect_classes(y_true.classes, files[-count:])
+    shown = ", ".join(each.name for each in files[: 1 if has_truth else 3])
+    shown += f" and {count - 3:,} more" if not has_truth and count > 3 else ""
+    del files
+    rows, joined = true_labels.build_rows(y_true, classes, shown, options.slice), y_true.joined
+    folds, positive = (
+        read_folds(joined[-count:]),
+        find_positive_class(classes, rows.target.values, options.positive),
+    )
+    string_labels = next(each.file.string_labels for each in joined if each.file.roles.label)
+    finder = SystemFinder(
+        classes, y_true.classes, positive, options.positive is not None, string_labels
+    )
+    named = [(name, given is not None) for name, (given, _) in zip(names, sources, strict=True)]
+    systems, findings = _collect_systems(finder, joined[-count:], named, rows.target, folds)
+    findings = [*y_true.findings, *_report_untested_rows(rows, folds), *findings]
+    run = Run(
+        rows, folds, tuple(systems), (), Provenance("predictions", options.seed), tuple(findings)
+    )
+    return run.with_target(replace(rows.target, positive=positive))
 
-    @classmethod
-    def of(
-        cls,
-        labels: Any,
-        sources: Sequence[system_names.Named],
-        reading: ReadOptions,
-        registry: Registry,
-        kept: Sequence[str],
-    ) -> Self:
-        """Read and join the files, keeping the `kept` columns. `labels` is optional."""
-        if not sources:
-            raise UsageError(
-                "Give the predictions: one or more files, or in Python a dict from each system's "
-                "name to its predictions."
-            )
-        names = system_names.file_names(sources, "system")
-        reader = PredictionFileReader(reading, registry, kept)
-        files = [] if labels is None else [reader.read_true_labels(labels)]
-        for name, (_, source) in zip(names, sources, strict=True):
-            files.append(reader.read_predictions(source, name, has_true_labels=labels is not None))
-        files[0] = add_ids_and_groups(files[0], reading)
-        true_labels.check_named_columns(files, reading, kept)
 
-        count = len(sources)
-        label_file = None if labels is None else files[0]
-        y_true = true_labels.merge_true_labels(join_files(label_file, files[-count:]))
-        classes = collect_classes(y_true.classes, files[-count:])
-        shown = [each.name for each in files[: 1 if labels is not None else 3]]
-        more = f" and {count - 3:,} more" if labels is None and count > 3 else ""
-        rows = true_labels.build_rows(y_true, classes, ", ".join(shown) + more, kept)
-        named = [(name, given is not None) for name, (given, _) in zip(names, sources, strict=True)]
-        return cls(rows, read_folds(y_true.joined[-count:]), y_true, named)
+def _collect_systems(
+    finder: SystemFinder,
+    files: Sequence[JoinedFile],
+    names: Sequence[tuple[str, bool]],
+    target: Target,
+    folds: Sequence[Fold],
+) -> tuple[list[System], list[Finding]]:
+    """Find the systems in each file. `names` has each file's name, and whether the user gave it."""
+    y_true = np.concatenate([target.values[fold.test] for fold in folds])
+    found: list[tuple[JoinedFile, SystemColumns, Predictions]] = []
+    choices, findings = [], []
+    for each, (name, given) in zip(files, names, strict=True):
+        lines = np.concatenate([each.lines[fold.repeat, fold.test] for fold in folds])
+        columns, notes = finder.find_systems(each.file, lines)
+        findings += notes
+        for entry in columns:
+            found.append((each, entry, entry.predictions(lines, y_true, len(target.classes))))
+            alone = len(columns) == 1 and (given or not each.file.roles.row)
+            full = f"{name}/{entry.column}"
+            choices.append([name] if alone else [full] if given else [entry.column or "", full])
 
-    def run(self, positive: int, seed: int, *, chosen: bool) -> Run:
-        """Build the run. `chosen` is whether the user named the positive class."""
-        rows, folds, joined = self.rows, self.folds, self.y_true.joined
-        string_labels = next(each.file.string_labels for each in joined if each.file.roles.label)
-        finder = SystemFinder(rows.classes, self.y_true.classes, positive, chosen, string_labels)
-        y_true = np.concatenate([rows.labels[fold.test] for fold in folds])
-        findings = [*self.y_true.findings, *_report_untested_rows(rows, folds)]
-
-        found: list[tuple[JoinedFile, SystemColumns, Predictions]] = []
-        choices = []
-        for each, (name, given) in zip(joined[-len(self.names) :], self.names, strict=True):
-            lines = np.concatenate([each.lines[fold.repeat, fold.test] for fold in folds])
-            columns, notes = finder.find_systems(each.file, lines)
-            findings += notes
-            for entry in columns:
-                found.append((each, entry, entry.predictions(lines, y_true, len(rows.classes))))
-                alone = len(columns) == 1 and (given or not each.file.roles.row)
-                full = f"{name}/{entry.column}"
-                choices.append([name] if alone else [full] if given else [entry.column or "", full])
-
-        systems, ends = [], np.cumsum([len(fold.test) for fold in folds]).tolist()
-        names = system_names.choose_unique_names(choices)
-        for name, (each, entry, y_pred) in zip(names, found, strict=True):
-            origin = each.file.name + (f", column {entry.column}" if entry.column else "")
-            tested = tuple(y_pred[start:end] for start, end in pairwise([0, *ends]))
-            systems.append(System(name, origin, tested))
-            findings += entry.predicted.findings(name) if entry.predicted else []
-        dummies = baselines(rows, folds, seed, scored=any(y_pred.scores for *_, y_pred in found))
-        provenance = Provenance("predictions", seed)
-        return Run(rows, folds, tuple(systems), dummies, positive, provenance, tuple(findings))
+    systems, ends = [], np.cumsum([len(fold.test) for fold in folds]).tolist()
+    for name, (each, entry, y_pred) in zip(choose_unique_names(choices), found, strict=True):
+        origin = each.file.name + (f", column {entry.column}" if entry.column else "")
+        tested = tuple(y_pred[start:end] for start, end in pairwise([0, *ends]))
+        systems.append(System(name, origin, tested))
+        findings += entry.predicted.findings(name) if entry.predicted else []
+    return systems, findings
 
 
 def _report_untested_rows(rows: Rows, folds: Sequence[Fold]) -> Iterator[Finding]:

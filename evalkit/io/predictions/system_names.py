@@ -10,11 +10,11 @@ from typing import Any
 from evalkit.io.predictions.files import is_path
 from evalkit.io.python_objects import is_frame
 
-Named = tuple[str | None, Any]
+NamedSource = tuple[str | None, Any]
 """The name that the user gave, if any, and a path, a frame or a sequence."""
 
 
-def labelled(given: Any) -> list[Named]:
+def parse_named_sources(given: Any) -> list[NamedSource]:
     """Pair each source with the name given to it, as a dict's key or as in `name=path`."""
     if isinstance(given, Mapping):
         return [(str(name), source) for name, source in given.items()]
@@ -24,7 +24,7 @@ def labelled(given: Any) -> list[Named]:
         given = list(given)
     if not isinstance(given, list | tuple) or not all(map(_is_source, given)):
         given = [given]
-    found: list[Named] = []
+    found: list[NamedSource] = []
     for source in given:
         name, _, path = source.partition("=") if isinstance(source, str) else ("", "", "")
         renamed = name.strip() and path and not os.path.exists(source)  # noqa: PTH110
@@ -32,7 +32,7 @@ def labelled(given: Any) -> list[Named]:
     return found
 
 
-def file_names(sources: Sequence[Named], noun: str) -> list[str]:
+def name_sources(sources: Sequence[NamedSource], noun: str) -> list[str]:
     """Name each file by its stem, with as much of its folder and suffix as makes it unique."""
     choices = [
         [name] if name else _candidate_names(source) if is_path(source) else [f"{noun} {at + 1}"]

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from evalkit.core.arrays import Codes
-from evalkit.core.dataset import NO_CLASS
+from evalkit.core.dataset import Finding
 from evalkit.core.errors import InputError, UsageError, listing
-from evalkit.core.finding import Finding
 from evalkit.core.run import Predictions
+from evalkit.core.target import NO_CLASS
 from evalkit.io.column_types import quote_cell
 from evalkit.io.labels import NUMERIC_LABEL, encode_labels, join_phrases, match_labels
 from evalkit.io.predictions import cells

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from evalkit.core.arrays import Codes
-from evalkit.core.dataset import NO_CLASS, Dataset, Inputs, Source
-from evalkit.core.duplicates import factorize, rows_of
+from evalkit.core.dataset import Dataset, Finding, Inputs, Source
+from evalkit.core.duplicates import factorize, make_rows
 from evalkit.core.errors import InputError, UsageError
-from evalkit.core.finding import Finding
 from evalkit.core.options import ReadOptions
 from evalkit.core.run import Rows
+from evalkit.core.target import NO_CLASS, ClassTarget
 from evalkit.io import column_names, labels
 from evalkit.io.column_roles import check_groups
 from evalkit.io.predictions import columns
@@ -118,12 +118,12 @@ def build_rows(
         codes = np.array([classes.index(each) for each in y_true.classes], np.int32)[codes]
     other = pl.DataFrame({each: _read_column(joined, each) for each in kept})
 
-    known = codes, classes, Source(name, roles=roles), positions, ids, groups
+    known = ClassTarget(codes, classes), Source(name, roles=roles), positions, ids, groups
     if text is not None:
-        return rows_of(Dataset(Inputs(len(codes), text), *known, other))
+        return make_rows(Dataset(Inputs(len(codes), text), *known, other))
     clusters = None if groups is None else factorize(groups)
     independent = clusters is None or clusters.max() + 1 == len(clusters)
-    return Rows(*known, columns=other, units=None if independent else clusters)
+    return Rows(*known, columns=other, clusters=None if independent else clusters)
 
 
 def _read_column(joined: Sequence[JoinedFile], name: str) -> pl.Series:

@@ -1,14 +1,16 @@
 """The output folder of a run, which only one process may write to at a time."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from evalkit.core.errors import UsageError
+from evalkit.core.options import FilePath
 from evalkit.io.atomic_write import DRAFT
 
 MANIFEST = "run.json"
@@ -17,7 +19,7 @@ _WORK = ".evalkit"
 
 
 @dataclass(frozen=True)
-class Folder:
+class RunFolder:
     path: Path
 
     @property
@@ -26,7 +28,7 @@ class Folder:
         return self.path / _WORK
 
     @classmethod
-    def checked(cls, path: str | Path) -> Self:
+    def validate(cls, path: FilePath) -> Self:
         """Return the folder, after checking that it is new, empty or an existing run."""
         folder = cls(Path(path))
         if folder.path.exists() and not folder._is_run_or_empty():
@@ -46,7 +48,7 @@ class Folder:
         return not names or _WORK in names
 
     @contextmanager
-    def claimed(self) -> Iterator[Self]:
+    def lock(self) -> Iterator[Self]:
         from filelock import FileLock, Timeout
 
         try:
@@ -61,3 +63,14 @@ class Folder:
             for abandoned in [*self.path.glob(f"{DRAFT}*"), *self.work.glob(f"{DRAFT}*")]:
                 shutil.rmtree(abandoned, ignore_errors=True)
             yield self
+
+
+def claim_folder(path: FilePath | None) -> AbstractContextManager[RunFolder | None]:
+    """Lock the folder that `--out` names, if it names one."""
+    return nullcontext() if path is None else RunFolder.validate(path).lock()
+
+
+def is_saved_run(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and (
+        Path(source).is_dir() or Path(source).name == MANIFEST
+    )

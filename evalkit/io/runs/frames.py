@@ -1,6 +1,6 @@
 """Converts a run's arrays to data frames and back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -9,17 +9,17 @@ import polars as pl
 
 from evalkit.core.dataset import Source
 from evalkit.core.run import Fold, Predictions, Rows, Scores
+from evalkit.core.target import Target
 
-_ARRAYS = ("labels", "positions", "copies", "units")
+_ARRAYS = {"positions": "positions", "copies": "duplicates", "units": "clusters"}
+"""The stored name of each array of `Rows`."""
 _SERIES = ("ids", "groups", "text")
 _SCORES = ("true", "top", "squares", "classes")
 _COLUMN = "column:"
 
 
-def _to_frame(source: object, names: Sequence[str]) -> pl.DataFrame:
-    values = {name: getattr(source, name) for name in names}
-    present = {name: value for name, value in values.items() if value is not None}
-    return pl.DataFrame([pl.Series(name, value) for name, value in present.items()])
+def _to_frame(columns: Mapping[str, Any]) -> pl.DataFrame:
+    return pl.DataFrame([pl.Series(k, v) for k, v in columns.items() if v is not None])
 
 
 def _get_array(frame: pl.DataFrame, name: str) -> Any:
@@ -27,15 +27,16 @@ def _get_array(frame: pl.DataFrame, name: str) -> Any:
 
 
 def rows_to_frame(rows: Rows) -> pl.DataFrame:
-    named = [column.alias(_COLUMN + column.name) for column in rows.columns]
-    return _to_frame(rows, _ARRAYS + _SERIES).hstack(named)
+    columns = {"labels": rows.target.values} | {k: getattr(rows, v) for k, v in _ARRAYS.items()}
+    columns |= {name: getattr(rows, name) for name in _SERIES}
+    return _to_frame(columns | {_COLUMN + column.name: column for column in rows.columns})
 
 
-def rows_from_frame(frame: pl.DataFrame, classes: Sequence[str], source: Source) -> Rows:
+def rows_from_frame(frame: pl.DataFrame, target: Target, source: Source) -> Rows:
     named = [c.alias(c.name.removeprefix(_COLUMN)) for c in frame if c.name.startswith(_COLUMN)]
-    fields: dict[str, Any] = {name: _get_array(frame, name) for name in _ARRAYS}
-    fields |= {name: frame.get_column(name, default=None) for name in _SERIES}
-    return Rows(classes=tuple(classes), source=source, columns=pl.DataFrame(named), **fields)
+    values: dict[str, Any] = {name: _get_array(frame, column) for column, name in _ARRAYS.items()}
+    values |= {name: frame.get_column(name, default=None) for name in _SERIES}
+    return Rows(target, source, columns=pl.DataFrame(named), **values)
 
 
 def folds_to_frame(folds: Sequence[Fold]) -> pl.DataFrame:
@@ -53,14 +54,18 @@ def folds_from_frame(frame: pl.DataFrame, rows: int) -> tuple[Fold, ...]:
     )
 
 
-def predictions_frame(parts: Sequence[Predictions]) -> pl.DataFrame:
+def predictions_to_frame(parts: Sequence[Predictions]) -> pl.DataFrame:
     """Concatenate predictions into one frame."""
     whole = Predictions.join(parts)
     predicted = pl.DataFrame({"predicted": whole.labels})
-    return predicted.hstack(_to_frame(whole.scores, _SCORES)) if whole.scores else predicted
+    return (
+        predicted.hstack(_to_frame({name: getattr(whole.scores, name) for name in _SCORES}))
+        if whole.scores
+        else predicted
+    )
 
 
-def predictions_from(frame: pl.DataFrame, sizes: Sequence[int]) -> tuple[Predictions, ...]:
+def predictions_from_frame(frame: pl.DataFrame, sizes: Sequence[int]) -> tuple[Predictions, ...]:
     if sum(sizes) != len(frame):
         raise ValueError(f"it has {len(frame):,} predictions for {sum(sizes):,} rows")
     scores = Scores("squares" in frame, *(_get_array(frame, name) for name in _SCORES))

@@ -36,5 +36,5 @@ def html(blocks: Iterable[Block], *, whole: bool = True) -> str:
 
 def _svg(figure: Figure) -> Markup:
     """Draw a figure as inline SVG, which is safe because Matplotlib escapes the text in it."""
-    svg = plots.drawn(figure, "svg").decode()
+    svg = plots.render_figure(figure, "svg").decode()
     return Markup(svg[svg.index("<svg") :])

@@ -57,7 +57,7 @@ def latex(blocks: Iterable[Block]) -> str:
     return "\n\n".join([*parts, _CLOSING])
 
 
-def escaped(text: str) -> str:
+def escape(text: str) -> str:
     result = "".join(map(_escape_character, unicodedata.normalize("NFC", printable(text))))
     return re.sub(r"([-'])(?=\1)", r"\1{}", result)
 
@@ -74,15 +74,15 @@ def _escape_character(char: str) -> str:
 def _render_block(block: Block) -> Iterator[str]:
     match block:
         case Heading():
-            yield f"\\subsection*{{{escaped(block.text)}}}"
+            yield f"\\subsection*{{{escape(block.text)}}}"
         case Paragraph():
-            text = escaped(block.text)
+            text = escape(block.text)
             yield f"\\noindent\\textbf{{{text}}}" if block.strong else text
         case Bullets():
-            items = (f"  \\item {escaped(item)}" for item in block.items)
+            items = (f"  \\item {escape(item)}" for item in block.items)
             yield "\n".join([r"\begin{itemize}", *items, r"\end{itemize}"])
         case Code():
-            yield f"\\begin{{flushleft}}\\texttt{{{escaped(block.text)}}}\\end{{flushleft}}"
+            yield f"\\begin{{flushleft}}\\texttt{{{escape(block.text)}}}\\end{{flushleft}}"
         case TableBlock():
             columns = zip(block.headers, *block.rows, strict=True)
             needed = [max(map(len, column)) for column in columns]
@@ -114,7 +114,7 @@ def _render_table(
     lines = [
         r"\begin{table}[!htbp]",
         r"  \centering" + (r"\small" if small else r"\scriptsize\setlength{\tabcolsep}{3pt}"),
-        f"  \\caption[]{{{escaped(caption)}}}\\smallskip",
+        f"  \\caption[]{{{escape(caption)}}}\\smallskip",
         f"  \\begin{{tabular}}{{{''.join(columns)}}}",
         r"    \toprule",
         header,
@@ -128,7 +128,7 @@ def _render_table(
 
 
 def _render_cell(text: str, column: str) -> str:
-    cell = escaped(text)
+    cell = escape(text)
     if column.startswith("p"):
         cell = r"\raggedright " + re.sub(r"(?=\+|\\_)", r"\\allowbreak{}", cell)
     return re.sub(r"^\(", "{(}", cell)  # After a rule, booktabs might take it for an option.

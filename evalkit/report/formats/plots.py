@@ -9,8 +9,7 @@ from matplotlib import colors, figure, style, ticker
 from matplotlib.axes import Axes
 
 from evalkit.core.errors import printable
-from evalkit.report.blocks import Figure
-from evalkit.report.charts import Axis, CriticalDifference, ForestPlot, HeatMap, LineChart
+from evalkit.report.blocks import Axis, CriticalDifference, Figure, ForestPlot, HeatMap, LineChart
 
 _PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 """Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness."""
@@ -39,10 +38,8 @@ _METADATA: dict[str, Any] = {
 }
 
 
-def drawn(block: Figure, format: str) -> bytes:
-    with style.context(["default", _STYLE]), warnings.catch_warnings():
-        if format == "svg":
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+def draw_figure(block: Figure) -> figure.Figure:
+    with style.context(["default", _STYLE]):
         canvas = figure.Figure((_WIDTH, 3.5), layout="constrained")
         axes = canvas.add_subplot()
         match block.chart:
@@ -55,7 +52,16 @@ def drawn(block: Figure, format: str) -> bytes:
             case CriticalDifference() as chart:
                 height = _draw_critical_difference(axes, chart)
         canvas.set_figheight(height)
-        canvas.savefig(file := io.BytesIO(), format=format, metadata=_METADATA.get(format))
+    return canvas
+
+
+def render_figure(block: Figure, format: str) -> bytes:
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        if format == "svg":
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+        draw_figure(block).savefig(
+            file := io.BytesIO(), format=format, metadata=_METADATA.get(format)
+        )
     return file.getvalue()
 
 

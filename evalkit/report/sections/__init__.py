@@ -1,1 +1,1 @@
-"""What each kind of result says, as blocks that any format can show."""
+"""The sections of reports. Each file has a section's sentences, tables, figures and JSON."""

@@ -1,92 +1,150 @@
 """How the experiment was done: in two lines, in a paragraph for a paper, and as a command."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Self
 
-from evalkit.analysis.classification.evaluation import Diagnosis
-from evalkit.core.run import Run
-from evalkit.metrics import Metric
+from evalkit.analysis.design import Design, SplitLayout
+from evalkit.analysis.evaluation import Evaluation
+from evalkit.analysis.inference import variance_method
+from evalkit.core.run import Rows, Run, System
+from evalkit.metrics.base import Metric, MetricSet
 from evalkit.report import numbers
-from evalkit.report.blocks import Block, Bullets, Code, Extent, Heading, Paragraph
-
-OF_POSITIVE = ("precision", "recall", "f1")
+from evalkit.report.blocks import Block, Bullets, Code, Paragraph, ReportScope
+from evalkit.report.names import join_names
+from evalkit.report.sections.base import JsonDict, Section
 
 
 @dataclass(frozen=True)
-class Method:
-    split: str
-    rule: str
-    """How intervals and tests were computed."""
-    metric: Metric
+class Method(Section[Run]):
+    heading = "Method"
+
+    metrics: MetricSet
     level: float
+    layout: SplitLayout
+    split: str
+    """The splits, in a phrase."""
+    inference: str
+    """How confidence intervals and tests were computed, in a phrase."""
     extra: str = ""
-    """Sentences for the paragraph only."""
+    """Further sentences for the methods paragraph."""
+
+    @classmethod
+    def of(cls, result: Evaluation, extra: str = "") -> Self:
+        inference = describe_inference(result.design, result.metric)
+        tests = sorted({pair.test for pair in result.comparisons if pair.p is not None})
+        if result.options.significance and tests:
+            inference = f"{' and '.join(tests)} for pairs; otherwise {inference}"
+        inference += "; Holm over all pairs" if len(result.comparisons) > 1 else ""
+        layout = result.design.layout
+        split = _describe_split(result.run, layout)
+        return cls(result.run, result.metrics, result.level, layout, split, inference, extra)
+
+    def blocks(self, scope: ReportScope) -> Iterator[Block]:
+        run, lines = self.result, [_describe_data(self.result.rows)]
+        if scope.paper:
+            yield Paragraph(self._paragraph())
+        else:
+            lines.append(f"Method: {self.split}, seed {run.provenance.seed}; {self.inference}.")
+        if scope.details:
+            lines += [f"{system.name}: {system.pipeline}" for system in run.systems]
+        yield Bullets(lines)
+        if scope.details and run.provenance.command:
+            yield Paragraph("To reproduce this:")
+            yield Code(run.provenance.command)
+
+    def data(self, details: bool) -> JsonDict:
+        run, target, source = self.result, self.result.target, self.result.rows.source
+        data: JsonDict = {"rows": len(target)}
+        if target.classes:
+            data["classes"] = dict(zip(target.classes, target.support.tolist(), strict=True))
+            data["positive"] = target.classes[target.positive]
+        return {
+            "task": target.task,
+            "data": data,
+            "source": {"name": source.name, "test": source.test_name, "columns": source.roles},
+            "design": {
+                "split": run.provenance.split,
+                "folds": self.layout.folds,
+                "repeats": len(self.layout.repeats),
+                "seed": run.provenance.seed,
+                "level": self.level,
+                "method": self.inference,
+            },
+            "methods": self._paragraph(),
+            "metric": self.metrics.primary_name,
+            "systems": list(map(_system_data, run.systems)),
+            **({"baselines": list(map(_system_data, run.baselines))} if run.baselines else {}),
+        }
+
+    def _paragraph(self) -> str:
+        run, rows = self.result, self.result.rows
+        names = [system.name for system in run.systems if not system.error]
+        classes = f" of {len(run.target.classes):,} classes" if run.target.classes else ""
+        text = (
+            f"We evaluated {join_names(names, 8) if names else 'no system'} by "
+            f"{self.metrics.primary.title} on {len(rows):,} rows{classes}, with {self.split} "
+            f"(seed {run.provenance.seed}).{self.extra}"
+        )
+        if fits := [fit for system in run.systems for fit in system.fits]:
+            tuning = " and hyperparameter tuning" if any(fit.tuned for fit in fits) else ""
+            text += f" All fitting{tuning} used training rows only."
+        text += (
+            f" Confidence intervals are at the {numbers.level(self.level)} level, and tests are "
+        )
+        text += f"two-sided: {self.inference}."
+        if rows.clusters is not None:
+            related = "Duplicate rows" if rows.groups is None else "The rows of a group"
+            text += f" {related} were not treated as independent."
+        libraries = [f"{name} {version}" for name, version in run.provenance.versions.items()]
+        return f"{text} Software: {', '.join(libraries)}." if libraries else text
 
 
-def of_comparison(result: Diagnosis) -> Method:
-    return Method(_split(result), result.method, result.decisive, result.level)
+def describe_inference(design: Design, metric: Metric) -> str:
+    method, layout = variance_method(design, metric), design.layout
+    if layout.about_methods:
+        floor = ", never below the group jackknife" if design.clustered and layout.folds > 1 else ""
+        return f"{method}{floor} (Nadeau–Bengio correction, t on {design.df:,.0f} df)"
+    if design.clustered:
+        method = f"{method} over {design.samples[0].cluster_count:,} groups"
+    elif design.independent and metric.is_accuracy:
+        method = "Wilson, mid-p McNemar and Tango"
+    elif metric.interval == "wilson":
+        method = f"Wilson and the {method}"
+    return f"{method} on {'one test set' if layout.kind == 'one' else 'the pooled test rows'}"
 
 
-def closing(run: Run, method: Method, extent: Extent) -> Iterator[Block]:
-    if extent.details:
-        yield Heading("Method")
-    if extent.paper:
-        yield Paragraph(paragraph(run, method))
-    lines = [_data(run)]
-    if not extent.paper:
-        lines.append(f"Method: {method.split}, seed {run.provenance.seed}; {method.rule}.")
-    if extent.details:
-        lines += [f"{each.name}: {each.pipeline}" for each in run.systems]
-    yield Bullets(lines)
-    if extent.details and run.provenance.command:
-        yield Paragraph("To make this again:")
-        yield Code(run.provenance.command)
+def _system_data(system: System) -> JsonDict:
+    identity = {"name": system.name, "pipeline": system.pipeline}
+    return identity | {"seconds": asdict(system.seconds), "error": system.error}
 
 
-def paragraph(run: Run, method: Method) -> str:
-    rows, names = run.rows, [each.name for each in run.systems if not each.error]
-    subject = numbers.together(names, 8) if names else "no system"
-    related = ""
-    if rows.units is not None:
-        kind = "Copies of a row" if rows.groups is None else "The rows of a group"
-        related = f" {kind} were not counted as independent."
-    fitted = ""
-    if any(each.fits for each in run.systems):
-        tuned = any(fit.tuned for each in run.systems for fit in each.fits)
-        fitted = f" All fitting{' and tuning' * tuned} used training rows only."
-    libraries = [f"{name} {version}" for name, version in run.provenance.versions.items()]
-    return (
-        f"We evaluated {subject} by {method.metric.title} on {len(rows):,} rows of "
-        f"{len(rows.classes):,} classes, with {method.split} (seed {run.provenance.seed})."
-        f"{method.extra}{fitted} Intervals are at the {numbers.level(method.level)} level, and "
-        f"tests are two-sided: {method.rule}.{related}"
-        + (f" Software: {', '.join(libraries)}." if libraries else "")
-    )
+def _describe_data(rows: Rows) -> str:
+    facts, target = [rows.source.name, f"{len(rows):,} rows"], rows.target
+    if target.classes:
+        facts += [
+            f"{len(target.classes):,} classes",
+            f"positive {target.classes[target.positive]!r}",
+        ]
+    roles = [_describe_columns(role, names) for role, names in rows.source.roles.items()]
+    return f"Data: {', '.join(facts)}." + (f" Columns: {', '.join(roles)}." if roles else "")
 
 
-def _data(run: Run) -> str:
-    rows, source = run.rows, run.rows.source
-    facts = [source.name, f"{len(rows):,} rows", f"{len(rows.classes):,} classes"]
-    facts.append(f"positive {rows.classes[run.positive]!r}")
-    taken = [_columns(role, names) for role, names in source.roles.items()]
-    return f"Data: {', '.join(facts)}." + f" Columns: {', '.join(taken)}." * bool(taken)
-
-
-def _columns(role: str, names: Sequence[str]) -> str:
+def _describe_columns(role: str, names: Sequence[str]) -> str:
     if len(names) > 3:
         return f"{len(names):,} {role}"
-    return role if list(names) == [role] else f"{numbers.together(names)} ({role})"
+    return role if list(names) == [role] else f"{join_names(names)} ({role})"
 
 
-def _split(result: Diagnosis) -> str:
-    run, first = result.run, result.run.folds[0]
-    repeats = f" × {result.repeats} repeats" * (result.repeats > 1)
-    if result.folds > 1:
-        return f"{result.folds:,} {run.provenance.split} folds{repeats}"
-    tested = f"{len(first.test):,} test rows"
-    if run.rows.source.test_name:
-        tested += f" from {run.rows.source.test_name}"
+def _describe_split(run: Run, layout: SplitLayout) -> str:
+    first, splitter, test_name = run.folds[0], run.provenance.split, run.rows.source.test_name
+    repeats = f" × {len(layout.repeats)} repeats" if len(layout.repeats) > 1 else ""
+    if layout.kind == "folds":
+        kind = "" if splitter == "predictions" else f"{splitter} "
+        return f"{layout.folds:,}-fold {kind}cross-validation{repeats}"
+    if layout.folds > 1:
+        return f"{layout.folds:,} {splitter} folds{repeats}"
+    tested = f"{len(first.test):,} test rows" + (f" from {test_name}" if test_name else "")
     if not first.train_size:
         return tested
-    kind = "" if run.rows.source.test_name else f"a {run.provenance.split} of "
-    return f"{kind}{first.train_size:,} training and {tested}{repeats}"
+    return f"{'' if test_name else f'a {splitter} of '}{first.train_size:,} training and {tested}{repeats}"

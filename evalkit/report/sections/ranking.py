@@ -5,71 +5,136 @@ from dataclasses import asdict
 from importlib import metadata
 from typing import Any
 
-from evalkit.analysis.ranking import Ranking
+from evalkit.analysis.ranking import IncompleteDataSets, Ranking, SameDataSet, ScoreUndefined
+from evalkit.core.dataset import Finding
+from evalkit.core.errors import listing
 from evalkit.report import numbers
-from evalkit.report.blocks import Block, Bullets, Extent, Figure, Paragraph, TableBlock
-from evalkit.report.charts import CriticalDifference
-from evalkit.report.data import FORMAT
-from evalkit.report.sections import opening
-from evalkit.report.system_names import SystemNames
-from evalkit.report.views.cells import NOTHING
+from evalkit.report.blocks import (
+    Block,
+    Bullets,
+    CriticalDifference,
+    Figure,
+    Paragraph,
+    ReportScope,
+    TableBlock,
+)
+from evalkit.report.names import SystemNames, join_names
+from evalkit.report.sections.base import JsonDict, Section, verdict_blocks
+from evalkit.report.sections.findings import Findings, describe
 
 
-def ranking(result: Ranking, extent: Extent) -> Iterator[Block]:
-    standings = sorted(result.systems, key=lambda each: each.mean_rank)
-    names = SystemNames([each.name for each in standings])
-    yield from opening.verdict(result.verdict)
-    if extent.page:
-        ranks = [each.mean_rank for each in standings]
-        yield Figure(
-            "critical-difference",
-            "A bar joins systems that Nemenyi's test cannot tell apart. The winners below come "
-            "from Wilcoxon's test, and may differ.",
-            CriticalDifference(names.names, ranks, result.critical_difference),
-        )
-    yield from opening.warnings(result.findings)
-    yield TableBlock(
-        "Systems, best first",
-        ["System", "Mean rank", "Mean score"],
-        [[names.full(s.name), f"{s.mean_rank:.2f}", f"{s.mean_score:#.4g}"] for s in standings],
-        note=(
-            f"Friedman's test, with Iman and Davenport's correction: "
-            f"{numbers.p_value(result.friedman.iman_davenport.p)}. Nemenyi's critical difference: "
-            f"{result.critical_difference:.2f} mean ranks."
-        ),
-        plain=True,
-    )
-    rows = [
-        [
-            f"{names.key(pair.a)} − {names.key(pair.b)}",
-            names.key(pair.winner) if pair.winner else NOTHING,
-            f"{pair.wins} : {pair.ties} : {pair.losses}",
-            f"{pair.median_difference:+.3g}".replace("-", "−"),
-            *map(numbers.p_number, (pair.p, pair.p_adjusted)),
+def ranking_sections(result: Ranking) -> list[Section[Any]]:
+    return [_Summary(result), Findings(result), _Ranks(result)]
+
+
+class _Summary(Section[Ranking]):
+    def blocks(self, scope: ReportScope) -> Iterator[Block]:
+        yield from verdict_blocks(self._sentences())
+        if scope.page:
+            names, ranks = zip(*((s.name, s.mean_rank) for s in self.result.ranked), strict=True)
+            yield Figure(
+                "critical-difference",
+                "A bar joins systems that Nemenyi's test cannot tell apart. The winners below come "
+                "from Wilcoxon's test, and may differ.",
+                CriticalDifference(names, ranks, self.result.critical_difference),
+            )
+
+    def data(self, details: bool) -> JsonDict:
+        return {"verdict": " ".join(self._sentences())}
+
+    def _sentences(self) -> list[str]:
+        result, ranked = self.result, self.result.ranked
+        beaten = {system.name: result.beaten_by(system.name) for system in ranked}
+        wins = [f"{name} is better than {join_names(of)}" for name, of in beaten.items() if of]
+        verdict = "there is not enough evidence to say that any system is better"
+        if p_values := [pair.p_adjusted for pair in result.comparisons if pair.winner is not None]:
+            p = numbers.p_equals(max(p_values)) + (" at most" if p_values[1:] else "")
+            verdict = f"{'; '.join(wins)} (Wilcoxon with Holm, adjusted {p})"
+        best = [system.name for system in ranked if system.mean_rank == ranked[0].mean_rank]
+        sentences = [
+            f"Over {len(result.data_sets):,} data sets, {verdict}.",
+            f"{join_names(best)} {'share' if best[1:] else 'has'} the best mean rank, "
+            f"{ranked[0].mean_rank:.2f} of {len(ranked)}.",
         ]
-        for pair in result.comparisons
-    ]
-    headers = ["Pair", "Better", "Won : tied : lost", "Median difference", "p", "Adjusted p"]
-    yield TableBlock("Pairs", headers, rows, 2, plain=True)
-    if extent.paper:
-        yield Paragraph(_paragraph(result))
-    else:
-        yield Bullets([f"Method: {_design(result)}; {result.method}."])
+        needed, alone = map(result.data_sets_needed, (len(result.comparisons), 1))
+        if len(result.data_sets) < needed:
+            more = f", and with {len(ranked)} systems it takes {needed}" if needed > alone else ""
+            sentences.append(f"With fewer than {alone} data sets no pair can be significant{more}.")
+        elif not wins and (omnibus := result.friedman.iman_davenport.p) <= 1 - result.level:
+            sentences.append(
+                "Friedman's test suggests that they do not all rank alike "
+                f"({numbers.p_equals(omnibus)}), but no single pair is shown to differ."
+            )
+        return sentences
 
 
-def _design(result: Ranking) -> str:
-    better = "higher" if result.higher_is_better else "lower"
-    return f"{len(result.data_sets):,} data sets, on which {better} is better"
+class _Ranks(Section[Ranking]):
+    def blocks(self, scope: ReportScope) -> Iterator[Block]:
+        result, ranked = self.result, self.result.ranked
+        names = SystemNames([system.name for system in ranked])
+        rows = [[names.full(s.name), f"{s.mean_rank:.2f}", f"{s.mean_score:#.4g}"] for s in ranked]
+        note = (
+            "Friedman's test, with Iman and Davenport's correction: "
+            f"{numbers.p_equals(result.friedman.iman_davenport.p)}. Nemenyi's critical difference: "
+            f"{result.critical_difference:.2f} mean ranks."
+        )
+        headers = ["System", "Mean rank", "Mean score"]
+        yield TableBlock("Systems, best first", headers, rows, note=note, plain=True)
+        rows = [
+            [
+                f"{names.short(pair.a)} − {names.short(pair.b)}",
+                names.short(pair.winner) if pair.winner else numbers.BLANK,
+                f"{pair.wins} : {pair.ties} : {pair.losses}",
+                f"{pair.median_difference:+.3g}".replace("-", "−"),
+                *map(numbers.p, (pair.p, pair.p_adjusted)),
+            ]
+            for pair in result.comparisons
+        ]
+        headers = ["Pair", "Better", "Won : tied : lost", "Median difference", "p", "Adjusted p"]
+        yield TableBlock("Pairs", headers, rows, 2, plain=True)
+        method = f"Method: {self._design}; {self._method}."
+        yield Paragraph(self._paragraph()) if scope.paper else Bullets([method])
+
+    def data(self, details: bool) -> JsonDict:
+        data = {k: v for k, v in asdict(self.result).items() if k not in ("findings", "measure")}
+        return data | {"method": self._method, "methods": self._paragraph()}
+
+    @property
+    def _design(self) -> str:
+        better = "higher" if self.result.higher_is_better else "lower"
+        return f"{len(self.result.data_sets):,} data sets, on which {better} is better"
+
+    @property
+    def _method(self) -> str:
+        measure = f"by {self.result.measure}; " if self.result.measure else ""
+        return (
+            f"{measure}Friedman with Iman–Davenport; Wilcoxon signed-rank with Holm over all pairs"
+        )
+
+    def _paragraph(self) -> str:
+        return (
+            f"We ranked {join_names([system.name for system in self.result.systems], 8)} over "
+            f"{self._design}. Tests are two-sided, at the {numbers.level(1 - self.result.level)} "
+            f"level: {self._method}. Software: evalkit-core {metadata.version('evalkit-core')}."
+        )
 
 
-def _paragraph(result: Ranking) -> str:
-    return (
-        f"We ranked {numbers.together([each.name for each in result.systems], 8)} over "
-        f"{_design(result)}. Tests are two-sided, at the {numbers.level(1 - result.level)} level: "
-        f"{result.method}. Software: evalkit-core {metadata.version('evalkit-core')}."
+@describe.register
+def _incomplete(found: IncompleteDataSets, result: Ranking) -> Finding:
+    message = f"Left out because they lack a score for some system: {listing(found.names)}."
+    return Finding("incomplete_data_sets", message)
+
+
+@describe.register
+def _undefined(found: ScoreUndefined, result: Ranking) -> Finding:
+    message = f"In {found.data_set}, {found.system} has no {found.metric}: {found.reason}."
+    return Finding("score_undefined", message)
+
+
+@describe.register
+def _same_data(found: SameDataSet, result: Ranking) -> Finding:
+    return Finding(
+        "same_data_set",
+        f"The runs {listing(found.runs)} seem to be on the same data. The tests take them as "
+        f"{len(found.runs):,} independent data sets, so their p-values may be too small.",
     )
-
-
-def ranking_data(result: Ranking, details: bool) -> dict[str, Any]:
-    told = {"verdict": " ".join(result.verdict), "methods": _paragraph(result)}
-    return {"format": FORMAT, **asdict(result), **told}

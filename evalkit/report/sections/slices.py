@@ -1,142 +1,170 @@
-"""Where the gap between systems comes from: classes and slices."""
+"""Where the differences between systems come from: slices of the data."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from evalkit.analysis.classification.evaluation import Diagnosis
-from evalkit.analysis.slices import Gap, Slice
-from evalkit.metrics import Metric
-from evalkit.metrics.classification import Recall
+from evalkit.analysis.comparisons import Comparison
+from evalkit.analysis.slices import Slice
+from evalkit.metrics.base import Metric
 from evalkit.report import numbers
-from evalkit.report.blocks import Block, Bullets, Extent, Figure, TableBlock
-from evalkit.report.charts import Axis, ForestPlot
-from evalkit.report.system_names import SystemNames
-from evalkit.report.views.cells import NOTHING, capital, gap, interval, p, score
-from evalkit.stats import Estimate
+from evalkit.report.blocks import Axis, Block, Bullets, Figure, ForestPlot, ReportScope, TableBlock
+from evalkit.report.names import capitalize
+from evalkit.report.sections.base import (
+    DIFFERENCE_HEADERS,
+    EvaluationSection,
+    EvaluationT,
+    JsonDict,
+    change_data,
+    difference_axis,
+    estimates_data,
+)
+from evalkit.stats.results import Estimate
 
-_FEW = 12
-_WEAKEST = 5
+_SHOWN = 12
+_WEAK_SHOWN = 5
 
 
-def axis(metric: Metric) -> Axis:
-    return Axis(
-        f"Difference in {metric.title}{', in points' * metric.percent}", metric.percent, mark=""
-    )
+@dataclass(frozen=True)
+class SliceFamily:
+    """Slices whose p-values are adjusted together."""
+
+    noun: str
+    slices: Sequence[Slice]
+    metric: Metric
+
+    def rows(self, pair: tuple[str, ...]) -> list[tuple[Slice, Comparison]]:
+        return [
+            (s, each) for s in self.slices for each in s.comparisons if (each.a, each.b) == pair
+        ]
+
+    def clearest(self, pair: tuple[str, ...]) -> list[tuple[Slice, Comparison]]:
+        """Return a pair's rows, with the smallest p-values first if there are many."""
+        rows = self.rows(pair)
+        return rows if len(rows) <= _SHOWN else sorted(rows, key=lambda r: (r[1].p is None, r[1].p))
 
 
-def gaps(result: Diagnosis, names: SystemNames, extent: Extent) -> Iterator[Block]:
-    best, slices = result.ranked[0].system.name, result.by_slice
-    weak = sorted((each for each in slices if each.weak), key=lambda each: each.p_adjusted or 0)
-    if weak:
-        yield Bullets(
-            [
-                f"{best} is less accurate where {each.by} is {each.value} than on the other rows "
-                f"(adjusted {numbers.p_value(each.p_adjusted or 0)})."
-                for each in weak[:_WEAKEST]
-            ]
+class Slices(EvaluationSection[EvaluationT]):
+    @property
+    def heading(self) -> str:  # type: ignore[override]
+        return "Where the difference comes from" if len(self.result.ranked) > 1 else "Slices"
+
+    def families(self, scope: ReportScope) -> list[SliceFamily]:
+        return [SliceFamily("slice", self.result.slices, self.result.metric)]
+
+    def system_blocks(self, scope: ReportScope) -> Iterator[Block]:
+        result, leader = self.result, self.result.ranked[0].name
+        if not scope.details and not result.slice_columns:
+            return
+        weak = sorted(
+            (each for each in result.slices if each.weak), key=lambda s: s.p_adjusted or 0
         )
-    if len(result.ranked) == 1:
-        yield from _alone(slices, best, result.decisive, extent)
-        return
-    leaders = tuple(system.name for system in result.leaders)
-    families = {"slice": (slices, result.decisive)}
-    if extent.details:
-        families = {"class": (result.by_class, Recall()), **families}
-    for noun, (family, metric) in families.items() if extent.page else ():
-        if family:
-            yield from _forest(noun, _of_pair(family, leaders), metric)
-    for noun, (family, metric) in families.items():
-        decided = [(g.a, g.b) for each in family for g in each.gaps if g.winner]
-        for pair in dict.fromkeys([leaders, *decided] if family else []):
-            yield _table(noun, _of_pair(family, pair), metric, names, extent)
+        if warnings := [
+            f"{leader} is less accurate where {each.by} is {each.value} than on the other rows "
+            f"(adjusted {numbers.p_equals(each.p_adjusted)})."
+            for each in weak[:_WEAK_SHOWN]
+        ]:
+            yield Bullets(warnings)
+        if len(result.ranked) == 1:
+            yield from (
+                _one_system(result.slices, leader, result.metric, scope) if result.slices else ()
+            )
+            return
+        top_two = tuple(system.name for system in result.top_two)
+        families = [family for family in self.families(scope) if family.slices]
+        for family in families if scope.page else ():
+            yield from _forest_plot(family, top_two)
+        for family in families:
+            decided = [(c.a, c.b) for each in family.slices for c in each.comparisons if c.winner]
+            for pair in dict.fromkeys([top_two, *decided]):
+                yield self._table(family, pair, scope)
+
+    def data(self, details: bool) -> JsonDict:
+        wanted = self.is_affordable(details) or self.result.slice_columns
+        return {"slices": list(map(slice_data, self.result.slices)) if wanted else None}
+
+    def _table(self, family: SliceFamily, pair: tuple[str, ...], scope: ReportScope) -> TableBlock:
+        noun, percent, short = family.noun, family.metric.percent, self.names.short
+        shown = family.rows(pair)
+        if noun != "slice":
+            shown = family.clearest(pair)[: None if scope.page else _SHOWN]
+        rows = [
+            [
+                _label(each),
+                short(comparison.winner) if comparison.winner else numbers.BLANK,
+                f"{each.rows:,}",
+                *(numbers.score(each.scores[name], percent) for name in pair),
+                *numbers.difference_cells(comparison, percent),
+            ]
+            for each, comparison in shown
+        ]
+        headers = [capitalize(noun), "Better", "Rows", *map(short, pair), *DIFFERENCE_HEADERS]
+        note = f"p is adjusted over every {noun}, by Holm's method.{_length_note(family.slices)}"
+        if len(rows) < len(family.slices):
+            note = f"The {len(rows)} clearest of {len(family.slices):,}. {note}"
+        title = f"{capitalize(family.metric.title)} by {noun}: {' − '.join(pair)}"
+        return TableBlock(title, headers, rows, labels=2, note=note)
+
+
+def slice_data(each: Slice) -> JsonDict:
+    return {
+        "by": each.by,
+        "value": each.value,
+        "rows": each.rows,
+        "scores": estimates_data(each.scores),
+        "comparisons": [
+            {"a": pair.a, "b": pair.b, **change_data(pair), "winner": pair.winner}
+            for pair in each.comparisons
+        ],
+        "against_rest": {"p_adjusted": each.p_adjusted, "weak": each.weak},
+    }
 
 
 def _label(each: Slice) -> str:
     return each.value if each.by == "class" else f"{each.by}: {each.value}"
 
 
-def _of_pair(slices: Sequence[Slice], pair: tuple[str, ...]) -> list[tuple[Slice, Gap]]:
-    return [(each, own) for each in slices for own in each.gaps if (own.a, own.b) == pair]
+def _length_note(slices: Sequence[Slice]) -> str:
+    return " Text length is in characters." if any(s.by == "text length" for s in slices) else ""
 
 
-def _clearest(lines: Sequence[tuple[Slice, Gap]]) -> list[tuple[Slice, Gap]]:
-    if len(lines) <= _FEW:
-        return list(lines)
-    return sorted(lines, key=lambda line: 2 if line[1].p is None else line[1].p)
-
-
-def _table(
-    noun: str,
-    lines: Sequence[tuple[Slice, Gap]],
-    metric: Metric,
-    names: SystemNames,
-    extent: Extent,
-) -> TableBlock:
-    a, b, percent = lines[0][1].a, lines[0][1].b, metric.percent
-    whole = extent.page or noun == "slice"
+def _forest_plot(family: SliceFamily, pair: tuple[str, ...]) -> Iterator[Block]:
     rows = [
-        [
-            _label(each),
-            names.key(own.winner) if own.winner else NOTHING,
-            f"{each.rows:,}",
-            *(score(each.scores[name], percent) for name in (a, b)),
-            gap(own.difference, percent),
-            interval(own.difference, percent),
-            p(own.p_adjusted),
-        ]
-        for each, own in (lines if noun == "slice" else _clearest(lines))[: None if whole else _FEW]
+        (f"{_label(each)} ({each.rows:,} rows)", gap, comparison.winner is not None)
+        for each, comparison in family.clearest(pair)[:_SHOWN]
+        if isinstance(gap := comparison.difference, Estimate)
     ]
-    headers = [capital(noun), "Better", "Rows", names.key(a), names.key(b)]
-    note = f"p is adjusted over every {noun}, by Holm's method."
-    if len(rows) < len(lines):
-        note = f"The {len(rows)} clearest of {len(lines):,}. {note}"
-    return TableBlock(
-        f"{capital(metric.title)} by {noun}: {a} − {b}",
-        [*headers, "Difference", "Interval", "Adjusted p"],
-        rows,
-        labels=2,
-        note=note + _lengths([each for each, _ in lines]),
-    )
-
-
-def _lengths(slices: Sequence[Slice]) -> str:
-    return " Text length is in characters." * any(each.by == "text length" for each in slices)
-
-
-def _forest(noun: str, lines: Sequence[tuple[Slice, Gap]], metric: Metric) -> Iterator[Block]:
-    rows = [
-        (f"{_label(each)} ({each.rows:,} rows)", own.difference, own.winner is not None)
-        for each, own in _clearest(lines)[:_FEW]
-        if isinstance(own.difference, Estimate)
-    ]
-    some = f": the {_FEW} clearest of {len(lines):,}" * (len(lines) > _FEW)
-    caption = f"{lines[0][1].a} − {lines[0][1].b}, by {noun}{some}. A filled mark has a winner."
+    count = len(family.slices)
+    which = f": the {_SHOWN} clearest of {count:,}" if count > _SHOWN else ""
+    caption = f"{' − '.join(pair)}, by {family.noun}{which}. A filled mark has a winner."
     if rows:
-        yield Figure(f"gap-by-{noun}", caption, ForestPlot(axis(metric), rows))
+        yield Figure(
+            f"gap-by-{family.noun}", caption, ForestPlot(difference_axis(family.metric), rows)
+        )
 
 
-def _alone(slices: Sequence[Slice], name: str, metric: Metric, extent: Extent) -> Iterator[Block]:
-    if not slices:
-        return
-    title, percent = capital(metric.title), metric.percent
-    lowest = slices if len(slices) <= _FEW else sorted(slices, key=lambda each: not each.weak)
+def _one_system(
+    slices: Sequence[Slice], name: str, metric: Metric, scope: ReportScope
+) -> Iterator[Block]:
+    title, percent = capitalize(metric.title), metric.percent
+    weak_first = slices if len(slices) <= _SHOWN else sorted(slices, key=lambda each: not each.weak)
     marks = [
-        (f"{_label(each)} ({each.rows:,} rows)", value, each.weak)
-        for each in lowest[:_FEW]
-        if isinstance(value := each.scores[name], Estimate)
+        (f"{_label(each)} ({each.rows:,} rows)", score, each.weak)
+        for each in weak_first[:_SHOWN]
+        if isinstance(score := each.scores[name], Estimate)
     ]
-    if extent.page and marks:
+    if scope.page and marks:
         caption = f"{title} by slice. A filled mark is shown to be weaker than the other rows."
         yield Figure("slices", caption, ForestPlot(Axis(title, percent), marks, zero=False))
     rows = [
         [
             _label(each),
             f"{each.rows:,}",
-            score(each.scores[name], percent, precise=True),
-            interval(each.scores[name], percent),
-            p(each.p_adjusted),
+            numbers.score(each.scores[name], percent, precise=True),
+            numbers.interval(each.scores[name], percent),
+            numbers.p(each.p_adjusted),
         ]
         for each in slices
     ]
     note = "p tests accuracy against that on the other rows, and is adjusted over every slice."
-    headers = ["Slice", "Rows", title, "Interval", "Adjusted p"]
-    yield TableBlock(f"{title} by slice", headers, rows, note=note + _lengths(slices))
+    headers = ["Slice", "Rows", title, "CI", "Adjusted p"]
+    yield TableBlock(f"{title} by slice", headers, rows, note=note + _length_note(slices))

@@ -1,194 +1,214 @@
-"""Verdicts in words. The design decides which question they answer."""
+"""The verdict: which system is better, by how much, and how certain that is."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import asdict
 
-from evalkit.analysis.design import Design
-from evalkit.analysis.results import Comparison, Evaluated, Measured
-from evalkit.metrics import Metric
-from evalkit.metrics.classification import OfClass
+from evalkit.analysis.comparisons import Comparison
+from evalkit.analysis.requirements import Requirement
+from evalkit.analysis.scores import ScoredSystem
 from evalkit.metrics.measurement import Undefined
 from evalkit.report import numbers
-from evalkit.stats import Estimate
+from evalkit.report.blocks import Block, Bullets, ReportScope
+from evalkit.report.names import capitalize, join_names
+from evalkit.report.sections.base import (
+    EvaluationSection,
+    EvaluationT,
+    JsonDict,
+    change_data,
+    verdict_blocks,
+)
+from evalkit.stats.results import Estimate
 
 
-@dataclass(frozen=True)
-class Sentences:
-    design: Design
-    metric: Metric
-    level: float
-    margin: float | None
+class Verdict(EvaluationSection[EvaluationT]):
+    def blocks(self, scope: ReportScope) -> Iterator[Block]:
+        sentences, requirements = self.sentences(), self.result.requirements
+        yield from verdict_blocks(sentences)
+        if requirements:
+            claims = [
+                self._requirement(each).removesuffix(f" {sentences[0]}") for each in requirements
+            ]
+            yield Bullets(claims, warning=not all(each.shown for each in requirements))
 
-    def pair(self, pair: Comparison, family: int) -> str:
-        gap, percent = pair.difference, self.metric.percent
+    def data(self, details: bool) -> JsonDict:
+        result = self.result
+        gains = [result.gains.get(system.name) for system in result.run.systems]
+        return {
+            "verdict": " ".join(self.sentences()),
+            "systems": [
+                {"gain": self.pair_data(gain, gain=True)} if gain else {} for gain in gains
+            ],
+            "comparisons": list(map(self.pair_data, result.comparisons)),
+            "requirements": [
+                {"claim": each.claim.text, "shown": each.shown, "sentence": self._requirement(each)}
+                for each in result.requirements
+            ],
+        }
+
+    def pair_data(self, pair: Comparison, *, gain: bool = False) -> JsonDict:
+        data = {key: value for key, value in asdict(pair).items() if key != "family"}
+        words = {"sentence": self.pair_sentence(pair), "notes": self.notes(pair, gain=gain)}
+        return data | change_data(pair) | words
+
+    def sentences(self) -> list[str]:
+        """Return the verdict, then the sentences that explain it."""
+        result = self.result
+        if not result.ranked:
+            return ["No system finished, so there is no verdict."]
+        unscored = [each for each in result.ranked if isinstance(result.score(each), Undefined)]
+        others, leader = list(map(self._score, unscored)), result.ranked[0]
+        if len(unscored) == len(result.ranked):
+            return others
+        if not (rivals := result.rivals[: len(result.rivals) - len(unscored)]):
+            return [self._score(leader), *self._gain(result.gains.get(leader.name)), *others]
+        closest = next((pair for pair in rivals if pair.winner != leader.name), rivals[0])
+        beaten = [
+            p.other(leader.name) for p in rivals if p.winner == leader.name and p is not closest
+        ]
+        if beaten:
+            also = closest.winner == leader.name
+            others.insert(0, f"{self._beats(leader.name, join_names(beaten), also=also)}.")
+        return [self.pair_sentence(closest), *self.notes(closest), *others]
+
+    def pair_sentence(self, pair: Comparison) -> str:
+        gap, percent = pair.difference, self.result.metric.percent
         if isinstance(gap, Undefined):
             return f"{pair.a} and {pair.b} cannot be compared by {self._title}: {gap.reason}."
-        assert pair.p_adjusted is not None
-        adjusted = "adjusted " * (family > 1)
-        evidence = f"{adjusted}{numbers.p_value(pair.p_adjusted)}, {pair.test}"
-        places = numbers.decimals(gap, percent)
+        adjusted = "adjusted " if pair.family > 1 else ""
+        evidence = f"{adjusted}{numbers.p_equals(pair.p_adjusted)}, {pair.test}"
         if pair.winner is not None:
-            loser = pair.b if pair.winner == pair.a else pair.a
-            ends = sorted([abs(gap.low), abs(gap.high)])
-            size = Estimate(abs(gap.value), ends[0], ends[1], gap.method)
+            low, high = sorted([abs(gap.low), abs(gap.high)])
+            size = Estimate(abs(gap.value), low, high, gap.method)
             return (
-                f"{self._scoped(self._beats(pair.winner, loser))}: by "
-                f"{numbers.gap(size.value, percent, places)} ({self._interval(size)}; {evidence})."
+                f"{self._scope(self._beats(pair.winner, pair.other(pair.winner)))}: by "
+                f"{numbers.amount(size.value, gap, percent)} ({self._interval(size)}; {evidence})."
             )
-        low, high = numbers.number(gap.low, percent, places), numbers.gap(gap.high, percent, places)
-        plausibly = f"{pair.a} − {pair.b} is plausibly between {low} and {high}"
-        plausibly += f" {'of' if percent else 'in'} {self._title} ({evidence})."
+        low_end = numbers.number(gap.low, percent, numbers.decimals(gap, percent))
+        plausible = (
+            f"{pair.a} − {pair.b} is plausibly between {low_end} and "
+            f"{numbers.amount(gap.high, gap, percent)} {'of' if percent else 'in'} {self._title} "
+            f"({evidence})."
+        )
         if pair.equivalent:
-            return f"{pair.a} and {pair.b} are equivalent within {self.the_margin}: {plausibly}"
-        return f"Not enough evidence to say which is better: {plausibly}"
+            return f"{pair.a} and {pair.b} are equivalent within {self._margin}: {plausible}"
+        return f"Not enough evidence to say which is better: {plausible}"
 
-    def notes(self, pair: Comparison, mcnemar_applies: bool) -> tuple[str, ...]:
-        if isinstance(pair.difference, Undefined):
-            return ()
+    def notes(self, pair: Comparison, *, gain: bool = False) -> list[str]:
+        """Explain a pair's verdict. `gain` marks a comparison with the baseline."""
+        if isinstance(gap := pair.difference, Undefined):
+            return []
+        negligible = f"That is too small to matter: they are equivalent within {self._margin}."
         notes = [
+            negligible if pair.winner is not None and pair.equivalent else None,
             self._posterior(pair),
-            self._conflict(pair, pair.difference),
-            self._mcnemar(pair) if mcnemar_applies else None,
-            self._reach(pair),
+            self._why_no_winner(pair, gap),
+            self.task_note(pair, gain=gain),
+            self._power(pair, gap),
         ]
-        if pair.winner is not None and pair.equivalent:
-            notes.insert(
-                0, f"That is too small to matter: they are equivalent within {self.the_margin}."
-            )
-        return tuple(filter(None, notes))
+        return list(filter(None, notes))
 
-    def verdict(self, systems: Sequence[Evaluated], pairs: Sequence[Comparison]) -> tuple[str, ...]:
-        scores = {
-            each.system.name: each.performance.metrics[self.metric.name]
-            for each in systems
-            if each.performance
-        }
-        if not scores:
-            return ("No system finished, so there is no verdict.",)
-        defined = {name: each for name, each in scores.items() if isinstance(each, Estimate)}
-        left_out = [self._alone(name, each) for name, each in scores.items() if name not in defined]
-        sign = -1 if self.metric.higher_is_better else 1
-        ranked = sorted(defined, key=lambda name: sign * defined[name].value)
-        if not ranked:
-            return tuple(left_out)
-        best = ranked[0]
-        if len(ranked) == 1:
-            gain = next(each.gain for each in systems if each.system.name == best)
-            return self._alone(best, defined[best]), *self._gain(gain), *left_out
-        rivals = {p.b if p.a == best else p.a: p for p in pairs if best in (p.a, p.b)}
-        beaten = [name for name in ranked[1:] if rivals[name].winner == best]
-        closest = next((name for name in ranked[1:] if name not in beaten), ranked[1])
-        others = []
-        if rest := [name for name in beaten if name != closest]:
-            others = [f"{self._beats(best, numbers.together(rest), also=closest in beaten)}."]
-        return rivals[closest].sentence, *rivals[closest].notes, *others, *left_out
+    def task_note(self, pair: Comparison, *, gain: bool) -> str | None:
+        """Return a further note on a pair, if the task has one."""
+        return None
 
     @property
-    def the_margin(self) -> str:
-        assert self.margin is not None
-        if not self.metric.percent:
-            return f"the margin of {self.margin:g}"
-        return f"the margin of {100 * self.margin:g} point{'s' * (self.margin != 0.01)}"
+    def _margin(self) -> str:
+        margin = self.result.options.margin or 0
+        if not self.result.metric.percent:
+            return f"the margin of {margin:g}"
+        return f"the margin of {100 * margin:g} {'point' if margin == 0.01 else 'points'}"
 
     @property
     def _title(self) -> str:
-        if isinstance(self.metric, OfClass):
-            return f"{self.metric.title} for {self.design.rows.classes[self.design.positive]!r}"
-        return self.metric.title
+        metric, target = self.result.metric, self.result.run.target
+        if metric.of_positive_class:
+            return f"{metric.title} for {target.classes[target.positive]!r}"
+        return metric.title
 
     def _beats(self, winner: str, loser: str, *, also: bool = False) -> str:
-        if self.metric.name == "accuracy":
-            return f"{winner} is {'also ' * also}more accurate than {loser}"
-        better = "higher" if self.metric.higher_is_better else "lower"
-        return f"{winner} {'also ' * also}has a {better} {self._title} than {loser}"
+        adverb = "also " if also else ""
+        if self.result.metrics.primary_name == "accuracy":
+            return f"{winner} is {adverb}more accurate than {loser}"
+        better = "higher" if self.result.metric.higher_is_better else "lower"
+        return f"{winner} {adverb}has a {better} {self._title} than {loser}"
 
-    def _scoped(self, claim: str) -> str:
-        layout = self.design.layout
-        if layout.retrains:
-            size = f"about {numbers.roughly(layout.train_size)} " if layout.train_size else ""
+    def _scope(self, claim: str) -> str:
+        """Limit a claim to the question that the design answers."""
+        layout = self.result.design.layout
+        if layout.about_methods:
+            size = f"about {numbers.rough_count(layout.train_size)} " if layout.train_size else ""
             return f"Trained on {size}rows like these, {claim}"
         if layout.kind == "one":
             return f"{claim} on data like this test set"
-        return f"As these models were fitted, {claim} on data like the tested rows"
+        return f"As these models were fitted, {claim} on data like the test rows"
 
     def _interval(self, estimate: Estimate) -> str:
-        return f"{numbers.level(self.level)} interval {numbers.span(estimate, self.metric.percent)}"
+        ends = numbers.interval(estimate, self.result.metric.percent)
+        return f"{numbers.level(self.result.level)} confidence interval {ends}"
 
-    def _alone(self, name: str, score: Measured) -> str:
-        if isinstance(score, Undefined):
-            return f"{name} has no {self._title}: {score.reason}."
-        percent = self.metric.percent
-        value = numbers.score(score.value, percent, numbers.decimals(score, percent))
-        claim = self._scoped(f"the {self._title} of {name} is {value}")
-        return f"{claim[0].upper()}{claim[1:]} ({self._interval(score)})."
+    def _score(self, system: ScoredSystem) -> str:
+        if isinstance(score := self.result.score(system), Undefined):
+            return f"{system.name} has no {self._title}: {score.reason}."
+        value = numbers.score(score, self.result.metric.percent, precise=True)
+        claim = self._scope(f"the {self._title} of {system.name} is {value}")
+        return f"{capitalize(claim)} ({self._interval(score)})."
 
     def _gain(self, gain: Comparison | None) -> list[str]:
         if gain is None or isinstance(gap := gain.difference, Undefined):
             return []
-        percent = self.metric.percent
-        size = numbers.gap(abs(gap.value), percent, numbers.decimals(gap, percent))
+        percent = self.result.metric.percent
         if gain.winner is None:
-            ends = numbers.span(gap, percent) + " points" * percent
+            ends = numbers.interval(gap, percent) + numbers.points(percent)
             return [f"It is not shown to beat the {gain.b} baseline: the difference is {ends}."]
         side = "better" if gain.winner == gain.a else "worse"
+        size = numbers.amount(abs(gap.value), gap, percent)
         return [f"That is {side} than the {gain.b} baseline, by {size}."]
+
+    def _requirement(self, requirement: Requirement) -> str:
+        claim, pair = requirement.claim, requirement.comparison
+        if pair is None:
+            return f"{claim.text} is not shown: a system failed."
+        meaning = f"{claim.new} is better than {claim.old}"
+        if not claim.strict and isinstance(pair.difference, Estimate):
+            meaning = f"{claim.new} is not worse than {claim.old} by more than {self._margin}"
+        shown = "shown" if requirement.shown else "not shown"
+        return f"It is {shown} that {meaning}. {self.pair_sentence(pair)}"
 
     def _posterior(self, pair: Comparison) -> str | None:
         if (odds := pair.posterior) is None:
             return None
-        a, b = (odds.above, odds.below)[:: 1 if self.metric.higher_is_better else -1]
-        within = (
-            f", {odds.within:.1%} that they are within {self.the_margin}," if self.margin else ""
-        )
+        a, b = (odds.above, odds.below)[:: 1 if self.result.metric.higher_is_better else -1]
+        within = f", {odds.within:.1%} that they are within {self._margin},"
         return (
-            f"The probability is {a:.1%} that {pair.a} is better{within} "
-            f"and {b:.1%} that {pair.b} is better."
+            f"The probability is {a:.1%} that {pair.a} is better"
+            f"{within if self.result.options.margin else ''} and {b:.1%} that {pair.b} is better."
         )
 
-    def _conflict(self, pair: Comparison, gap: Estimate) -> str | None:
-        """Why there is no winner although the interval, or the p, suggests one."""
-        assert pair.p is not None
-        assert pair.p_adjusted is not None
-        if pair.winner is not None:
+    def _why_no_winner(self, pair: Comparison, gap: Estimate) -> str | None:
+        """Explain why there is no winner although the interval or the p-value suggests one."""
+        alpha = 1 - self.result.level
+        if pair.winner is not None or pair.p is None or pair.p_adjusted is None:
             return None
-        if pair.p_adjusted <= 1 - self.level:
-            return "The p is small, but the interval includes 0, and a winner needs both."
+        if pair.p_adjusted <= alpha:
+            return "The p-value is small, but the interval includes 0, and a winner needs both."
         if gap.low <= 0 <= gap.high:
             return None
-        if pair.p <= 1 - self.level:
-            return (
-                f"The interval excludes 0, but it is for this pair alone "
-                f"({numbers.p_value(pair.p)}); among several pairs, a winner needs the adjusted p."
-            )
-        return "The interval excludes 0, but the test, which decides, is stricter here."
-
-    def _mcnemar(self, pair: Comparison) -> str | None:
-        """Why the textbook test says otherwise."""
-        assert pair.p is not None
-        alpha, layout = 1 - self.level, self.design.layout
-        if (pair.mcnemar.p <= alpha) == (pair.p <= alpha):
-            return None
-        opening = f"McNemar's test gives {numbers.p_value(pair.mcnemar.p)}, but it"
         if pair.p <= alpha:
-            return f"{opening} sees only the first repeat."
-        if not layout.retrains:
-            fault = (
-                "counts related rows as independent" if self.design.grouped else "sees one repeat"
+            return (
+                f"The interval excludes 0, but it is for this pair alone ({numbers.p_equals(pair.p)}); "
+                "among several pairs, a winner needs a significant adjusted p-value."
             )
-            return f"{opening} {fault}."
-        remedy = "; --repeats 3 wins back much of the power" * (len(layout.repeats) == 1)
-        return f"{opening} ignores variation from training and so names false winners{remedy}."
+        return "The interval excludes 0, but the test is stricter here, and the test decides."
 
-    def _reach(self, pair: Comparison) -> str | None:
-        if pair.detectable is None or isinstance(gap := pair.difference, Undefined):
+    def _power(self, pair: Comparison, gap: Estimate) -> str | None:
+        if pair.detectable is None:
             return None
-        percent = self.metric.percent
-        least, most = self.metric.bounds_for(len(self.design.rows.classes))
-        size = numbers.gap(pair.detectable, percent, numbers.decimals(gap, percent))
-        reach = f"This experiment could reliably detect a difference of about {size}"
+        least, most = self.result.metric.bounds_for(self.result.run.target)
+        size = numbers.amount(pair.detectable, gap, self.result.metric.percent)
+        power = f"The minimum detectable difference is about {size}"
         if pair.detectable > most - least:
-            reach = "This experiment is too small to detect any difference reliably"
+            power = "This experiment is too small to detect any difference reliably"
         if pair.rows_needed is None:
-            return f"{reach}."
-        rows = numbers.roughly(pair.rows_needed)
-        return f"{reach}; settling the one observed would take about {rows} tested rows."
+            return f"{power}."
+        rows = numbers.rough_count(pair.rows_needed)
+        return f"{power}; detecting the observed one would take about {rows} test rows."

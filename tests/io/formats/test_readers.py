@@ -23,7 +23,8 @@ from evalkit.core.errors import EvalkitError, InputError, LimitError
 from evalkit.core.options import ReadOptions
 from evalkit.io import compression, formats
 from evalkit.io.datasets import load_dataset
-from evalkit.pipeline.registry import Registry
+from evalkit.io.labels import read_classes
+from evalkit.pipeline.registry import Registry, _register
 from evalkit.plugin.hookspecs import hookimpl
 from evalkit.plugin.readers import File, Reader, Table
 from tests import experiments
@@ -299,24 +300,29 @@ def test_a_plugin_adds_a_format_and_is_left_alone_for_plain_files(write, rows):
             cells = file.lines()["line"].str.splitn(" <- ", 2)
             return Table(cells.struct.rename_fields(["label", "text"]).struct.unnest())
 
-    registry = Registry([formats])
-    load_dataset(write(TEXT_FILES["a.csv"]), ReadOptions(), registry)
+    registry = Registry()
+    load_dataset(write(TEXT_FILES["a.csv"]), ReadOptions(), registry, read_classes)
     assert "others" not in vars(registry)
-    registry.others = [
-        Registry([SimpleNamespace(evalkit_readers=hookimpl(lambda: [Arrows]))]).builtin
-    ]
+    module = SimpleNamespace(evalkit_readers=hookimpl(lambda: [Arrows]))
+    registry.others = [_register("arrows", "a test", [module])]
     content = lines(TEXTS, "{} <- {}".format)
-    assert rows(load_dataset(write(content, "a.arrows"), ReadOptions(), registry)) == TEXTS
-    assert rows(load_dataset(write(content), ReadOptions(reader="arrows"), registry)) == TEXTS
+    assert (
+        rows(load_dataset(write(content, "a.arrows"), ReadOptions(), registry, read_classes))
+        == TEXTS
+    )
+    assert (
+        rows(load_dataset(write(content), ReadOptions(reader="arrows"), registry, read_classes))
+        == TEXTS
+    )
 
 
 @pytest.mark.slow
 def test_a_clean_file_needs_no_heavy_import(write):
     code = """import sys
 from evalkit.core.options import ReadOptions
-from evalkit.io import datasets, formats
+from evalkit.io import datasets, formats, labels
 from evalkit.pipeline.registry import Registry
-datasets.load_dataset("a.csv", ReadOptions(), Registry([formats]))
+datasets.load_dataset("a.csv", ReadOptions(), Registry(), labels.read_classes)
 print({"sklearn", "pandas", "fastexcel"} & set(sys.modules))"""
     write(TEXT_FILES["a.csv"])
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
@@ -355,7 +361,7 @@ def test_idx_reads_back(load, write, images):
     np.testing.assert_array_equal(
         dataset.inputs.matrix, images.reshape(len(images), -1), strict=True
     )
-    assert dataset.labels.tolist() == labels.tolist()
+    assert dataset.target.values.tolist() == labels.tolist()
 
 
 PIECES = [*" ,;\t\n\r\"'\\:#%{}[]?-.01é\0\ufeff", "label", "text", "__label__", "@data", "nan"]
@@ -376,7 +382,7 @@ def test_any_bytes_give_data_or_our_own_error(load, write, rows, file):
     name, content = file
     with suppress(EvalkitError):
         dataset = load(write(content, name))
-        assert len(rows(dataset)) == dataset.inputs.rows >= len(dataset.classes) >= 2
+        assert len(rows(dataset)) == dataset.inputs.rows >= len(dataset.target.classes) >= 2
     # Readers of formats that no library parses for us do not lean on the catch-all either.
     for reader in (formats.Csv, formats.Arff, formats.Libsvm, formats.Hashtag, formats.Idx):
         with suppress(EvalkitError):

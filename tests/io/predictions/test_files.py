@@ -149,12 +149,12 @@ def test_duplicates_and_groups_are_not_independent_rows():
     texts = [f"the text of review number {row // 2}" for row in range(60)]
     truth = DATA.select("id", "label", text=pl.Series(texts), author=pl.int_range(60) // 6)
     files = pair("id")
-    copies = evalkit.compare_predictions(write("y.csv", truth), files).result
-    grouped = evalkit.compare_predictions("y.csv", files, group="author").result
-    given = evalkit.compare_predictions(DATA["label"], DATA["a", "b"], group=truth["author"]).result
-    assert "over 30 groups" in copies.method
-    assert "over 10 groups" in grouped.method
-    assert given.comparisons[0].p == pytest.approx(grouped.comparisons[0].p)
+    duplicated = evalkit.compare_predictions(write("y.csv", truth), files)
+    grouped = evalkit.compare_predictions("y.csv", files, group="author")
+    given = evalkit.compare_predictions(DATA["label"], DATA["a", "b"], group=truth["author"])
+    assert "over 30 groups" in duplicated.to_dict()["design"]["method"]
+    assert "over 10 groups" in grouped.to_dict()["design"]["method"]
+    assert given.result.comparisons[0].p == pytest.approx(grouped.result.comparisons[0].p)
 
 
 def test_slice_columns_follow_their_rows():

@@ -1,0 +1,82 @@
+"""Checks for duplicates and groups that are on both sides of a split."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from evalkit.analysis.evaluation import Evaluation
+from evalkit.analysis.out_of_fold import OutOfFold, Positions
+from evalkit.core.arrays import Codes, Index, Mask, encode_pairs
+from evalkit.core.run import Rows
+
+SYSTEMS_QUOTED = 3
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Test rows that have a duplicate, or a member of their group, among the training rows."""
+
+    code: Literal["copies_in_training", "repeated_rows", "groups_in_training"]
+    rows: int
+    exact: int
+    """How many of them are identical without trimming the text's padding."""
+    scores: Mapping[str, Sequence[float | None]]
+    """The best systems' scores on those rows, and on the rest."""
+
+
+def check_duplicates(evaluation: Evaluation) -> Iterator[Overlap]:
+    rows, tested = evaluation.run.rows, evaluation.out_of_fold
+    if rows.duplicates is None or not tested.knows_training_rows:
+        return
+    if not len(leaked := _in_training(tested, rows.duplicates, np.bincount(rows.duplicates) > 1)):
+        return
+    exact = len(leaked)
+    if rows.text is not None:  # Someone who checks the file by hand finds only the exact ones.
+        keys, repeated = np.zeros(len(rows), np.int32), duplicated_rows(rows)
+        keys[repeated] = rows.text.gather(repeated).rank("dense")
+        exact = len(_in_training(tested, keys, np.arange(keys.max() + 1) > 0))
+    scores = score_subsets(evaluation, leaked, tested.complement(leaked))
+    certain = are_true_duplicates(rows)
+    yield Overlap("copies_in_training" if certain else "repeated_rows", len(leaked), exact, scores)
+
+
+def check_shared_groups(evaluation: Evaluation) -> Iterator[Overlap]:
+    """Splitters keep groups whole, so only a separate test set can share one with training."""
+    rows, tested = evaluation.run.rows, evaluation.out_of_fold
+    if rows.groups is None or not rows.source.test_name or not tested.knows_training_rows:
+        return
+    keys = rows.groups.rank("dense").to_numpy().astype(np.int32)
+    if len(shared := _in_training(tested, keys, np.ones(keys.max() + 1, bool))):
+        scores = score_subsets(evaluation, shared, tested.complement(shared))
+        yield Overlap("groups_in_training", len(shared), len(shared), scores)
+
+
+def duplicated_rows(rows: Rows) -> Index:
+    """Return the rows whose input occurs more than once."""
+    assert rows.duplicates is not None
+    return np.flatnonzero((np.bincount(rows.duplicates) > 1)[rows.duplicates])
+
+
+def are_true_duplicates(rows: Rows) -> bool:
+    """Tell duplicates from rows that may be identical by chance, which form no clusters."""
+    if rows.text is not None or rows.clusters is None or rows.duplicates is None:
+        return rows.text is not None
+    inputs, clusters = (each[duplicated_rows(rows)] for each in (rows.duplicates, rows.clusters))
+    return len(np.unique(encode_pairs(inputs, clusters, len(rows)))) == len(np.unique(inputs))
+
+
+def score_subsets(evaluation: Evaluation, *subsets: Any) -> dict[str, list[float | None]]:
+    """Score the best systems on subsets of the test rows, where the last one has a score."""
+    tested, metric = evaluation.out_of_fold, evaluation.metric
+    scores = {
+        each.name: [tested.score(each.system, metric, rows) for rows in subsets]
+        for each in evaluation.ranked[:SYSTEMS_QUOTED]
+    }
+    return {name: values for name, values in scores.items() if values[-1] is not None}
+
+
+def _in_training(tested: OutOfFold, keys: Codes, wanted: Mask) -> Positions:
+    positions, counts = tested.count_in_training(keys, wanted)
+    return positions[counts > 0]

@@ -1,0 +1,60 @@
+"""The splits of a transfer experiment: train on each domain, and test on all of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from evalkit.core import limits
+from evalkit.core.arrays import Codes, encode_pairs
+from evalkit.core.dataset import encode_categories
+from evalkit.core.errors import InputError, LimitError, listing
+from evalkit.core.run import Fold, Rows
+
+
+@dataclass(frozen=True)
+class Domains:
+    by: str
+    names: Sequence[str]
+    index: Codes
+    """Each row's position in `names`."""
+
+    @classmethod
+    def of(cls, rows: Rows, by: str) -> Self:
+        names, index = encode_categories(rows.columns[by])
+        if len(names) < 2:
+            raise InputError(f"--by {by} has the one value {names[0]!r}; transfer needs two.")
+        if len(names) > limits.DOMAINS:
+            raise LimitError(
+                f"--by {by} has {len(names):,} values, past the limit of {limits.DOMAINS} domains."
+            )
+        domains = cls(by, names, index)
+        if rows.target.classes and domains.strata(rows).max() < len(names):
+            raise InputError(
+                f"Each value of --by {by} has one class, so there is nothing to learn."
+            )
+        return domains
+
+    def strata(self, rows: Rows) -> Codes:
+        """A number for each class of each domain. One split of these splits every domain."""
+        strata = rows.target.strata
+        cells = encode_pairs(self.index, strata, int(strata.max()) + 1)
+        return np.unique(cells, return_inverse=True)[1].astype(np.int32)
+
+    def folds(self, split: Fold) -> list[Fold]:
+        """For each domain, a fold that trains on it alone and tests all domains."""
+        train = split.train
+        for side, rows in (("training", train), ("test", split.test)):
+            if lacking := [self.names[at] for at in np.flatnonzero(self.sizes(rows) == 0).tolist()]:
+                raise InputError(
+                    f"The split leaves no {side} rows in {listing(lacking)}"
+                    f" of --by {self.by}. Remove or merge so small a domain."
+                )
+        return [replace(split, unused=train[self.index[train] != at]) for at in range(len(self))]
+
+    def sizes(self, rows: Codes) -> np.ndarray:
+        return np.bincount(self.index[rows], minlength=len(self))
+
+    def __len__(self) -> int:
+        return len(self.names)

@@ -1,0 +1,37 @@
+"""Merges the sections' data into the JSON report."""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import reduce
+from typing import Any
+
+_FORMAT = 1
+_MAX_INDENTED_LENGTH = 1_000_000
+_LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,\de\snul]+\]")
+
+
+def to_json(parts: Iterable[dict[str, Any]]) -> str:
+    """Merge the parts into compact JSON."""
+    return json.dumps(
+        reduce(_merge, parts, {"format": _FORMAT}), allow_nan=False, default=_to_plain
+    )
+
+
+def indent(compact: str) -> str:
+    """Indent JSON that is not too long, keeping each list of numbers on one line."""
+    if len(compact) > _MAX_INDENTED_LENGTH:
+        return compact
+    indented = json.dumps(json.loads(compact), indent=2)
+    return _LIST_OF_NUMBERS.sub(lambda found: f"[{' '.join(found[0][1:-1].split())}]", indented)
+
+
+def _merge(first: Any, second: Any) -> Any:
+    if isinstance(first, list):
+        return [_merge(a, b) for a, b in zip(first, second, strict=True)]
+    return first | {k: _merge(first[k], v) if k in first else v for k, v in second.items()}
+
+
+def _to_plain(value: Any) -> Any:
+    """Convert NumPy's values, and whatever else a plugin's model reports."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)

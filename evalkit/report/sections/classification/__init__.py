@@ -1,0 +1,1 @@
+"""The sections that only classification reports have."""

@@ -1,0 +1,105 @@
+"""The wording of the findings about classes."""
+
+import shlex
+from collections.abc import Sequence
+
+from evalkit.analysis.checks.classes import (
+    ConflictingLabels,
+    Imbalance,
+    SkewedFold,
+    SmallClasses,
+    UnseenClasses,
+)
+from evalkit.analysis.checks.leakage import Leak
+from evalkit.analysis.evaluation import Evaluation
+from evalkit.core.dataset import Finding
+from evalkit.core.errors import listing
+from evalkit.report import numbers
+from evalkit.report.sections.findings import describe, describe_scores
+
+
+@describe.register
+def _unseen_classes(found: UnseenClasses, result: Evaluation) -> Finding:
+    return Finding(
+        "class_not_in_training",
+        f"{found.rows:,} of the {len(result.out_of_fold):,} test rows "
+        f"{'have' if found.rows > 1 else 'has'} a class that training lacked "
+        f"({listing(found.names, 3)}), so accuracy cannot exceed "
+        f"{numbers.score(found.accuracy_ceiling)}."
+        + describe_scores(found.scores, "without them", result.metric),
+    )
+
+
+@describe.register
+def _small_classes(found: SmallClasses, result: Evaluation) -> Finding:
+    count, trained = len(found.names), result.out_of_fold.knows_training_rows
+    message = (
+        f"{count:,} of the {found.classes:,} classes {'have' if count > 1 else 'has'} fewer than "
+        f"{found.minimum} rows ({listing(found.names, 3)}), too few to "
+        f"{'learn or test' if trained else 'test'} well"
+    )
+    if found.singletons and trained:
+        message += f"; {found.singletons:,} with one row cannot be both learned and tested"
+    if count < found.classes:
+        message += (
+            f". That is {numbers.rough_share(found.share_of_rows)} of the rows, but "
+            f"{numbers.rough_share(count / found.classes)} of a macro average"
+        )
+    return Finding("small_classes", f"{message}.")
+
+
+@describe.register
+def _imbalance(found: Imbalance, result: Evaluation) -> Finding:
+    return Finding(
+        "imbalanced_classes",
+        f"Accuracy hides the rare classes: {found.largest!r} has {numbers.rough_share(found.share)} "
+        f"of the test rows, and {found.system} scores {numbers.score(found.accuracy)}, but "
+        f"{numbers.score(found.balanced_accuracy)} with each class weighted equally. Consider "
+        "--metric macro_f1 or balanced_accuracy.",
+    )
+
+
+@describe.register
+def _skewed_fold(found: SkewedFold, result: Evaluation) -> Finding:
+    where, spread = f"fold {found.fold}" if result.design.layout.folds > 1 else "the test set", ""
+    if found.accuracy_range:
+        low, high = map(numbers.score, found.accuracy_range)
+        spread = f" The accuracy of {result.ranked[0].name} runs from {low} to {high} by fold."
+    return Finding(
+        "skewed_folds",
+        f"The file's order skews the split: {found.label!r} is {numbers.rough_share(found.share)} "
+        f"of {where}, and {numbers.rough_share(found.overall_share)} of all rows.{spread} The "
+        "default split does not depend on the order.",
+    )
+
+
+@describe.register
+def _conflicting_labels(found: ConflictingLabels, result: Evaluation) -> Finding:
+    rows = result.run.rows
+
+    def name_row(row: int) -> str:
+        in_test_file = rows.source.test_name and row >= result.run.folds[0].test[0]
+        return f"{'test row' if in_test_file else 'row'} {rows.positions[row]}"
+
+    noun = "input" if rows.text is None else "text"
+    subject = f"{found.inputs:,} {noun}s have" if found.inputs > 1 else f"One {noun} has"
+    return Finding(
+        "conflicting_labels",
+        f"{subject} more than one label, in {found.rows:,} rows (such as "
+        f"{' and '.join(map(name_row, found.example))}, from 0). Any one classifier must get "
+        f"{found.unavoidable_errors:,} of them wrong, which is "
+        f"{numbers.rough_share(found.unavoidable_errors / len(rows))} of the data.",
+    )
+
+
+def describe_leaks(leaks: Sequence[Leak]) -> Finding:
+    worst = max(leaks, key=lambda leak: leak.correct)
+    others = [leak.column for leak in leaks if leak is not worst]
+    also = f" So {'do' if others[1:] else 'does'} {listing(others)}." if others else ""
+    return Finding(
+        "column_gives_label_away",
+        f"Possible target leakage: the column {worst.column!r} alone gets {worst.correct:,} of "
+        f"{worst.guessed:,} rows right, by looking up other rows.{also} If it is not known at "
+        "prediction time, the scores are too high: add "
+        f"--ignore {shlex.quote(','.join([worst.column, *others[:5]]))}.",
+    )

@@ -1,0 +1,88 @@
+"""The base class of tasks, such as classification."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import polars as pl
+
+from evalkit.analysis.checks.overlap import check_duplicates, check_shared_groups
+from evalkit.analysis.checks.statistics import check_baseline, check_test
+from evalkit.analysis.evaluation import Evaluation, RunCheck
+from evalkit.core.errors import UsageError
+from evalkit.core.option_parsing import given_values
+from evalkit.core.options import ReportOptions
+from evalkit.core.run import Run
+from evalkit.engine.experiment import TrainingTask
+from evalkit.io.outputs import write_table
+from evalkit.io.runs.folder import RunFolder
+from evalkit.io.runs.save_load import SavedRun, save_run
+from evalkit.metrics.base import MetricSet
+from evalkit.report.frames import predictions_table
+from evalkit.report.report import Report
+from evalkit.report.sections.base import Section
+from evalkit.report.sections.findings import ComparisonFindings
+from evalkit.report.sections.method import Method
+from evalkit.report.sections.scores import (
+    AllMetrics,
+    ForestPlots,
+    Hyperparameters,
+    Pairs,
+    Systems,
+    TrainingScores,
+)
+from evalkit.report.sections.slices import Slices
+from evalkit.report.sections.verdict import Verdict
+
+_REMEMBERED = ("metric", "level", "against", "margin", "significance", "slice")
+"""The options that a saved run keeps as the defaults of later reports."""
+
+
+class TaskType(TrainingTask):
+    """Everything that depends on what the target is. The defaults suit any one value per row."""
+
+    evaluation_type: ClassVar[type[Evaluation]] = Evaluation
+    checks: ClassVar[Sequence[RunCheck]] = (
+        check_duplicates,
+        check_shared_groups,
+        check_baseline,
+        check_test,
+    )
+    verdict: ClassVar[type[Verdict[Any]]] = Verdict
+    sections: ClassVar[Sequence[type[Section[Any]]]] = (
+        *(ForestPlots, ComparisonFindings, Systems, Pairs),
+        *(TrainingScores, Hyperparameters, AllMetrics, Slices),
+    )
+    """Those of a comparison's report, between the verdict and the method."""
+
+    def evaluate(
+        self, run: Run, metrics: MetricSet, options: ReportOptions, jobs: int = 1
+    ) -> Evaluation:
+        return self.evaluation_type(
+            run, metrics, options.level, options, options.slice, self.checks, jobs
+        )
+
+    def report(
+        self,
+        run: Run,
+        metrics: MetricSet,
+        options: ReportOptions,
+        folder: RunFolder | None,
+        jobs: int,
+    ) -> Report:
+        """Report on a comparison, and write the files that the options ask for."""
+        if folder:  # The run is saved first, so that it survives a failure in the analysis.
+            remembered = {k: v for k, v in given_values(options).items() if k in _REMEMBERED}
+            save_run(SavedRun(run, remembered), folder)
+        if options.save_predictions is not None:
+            write_table(predictions_table(run), options.save_predictions)
+        result = self.evaluate(run, metrics, options, jobs)
+        sections = [section(result) for section in (self.verdict, *self.sections)]
+        report = Report(result, [*sections, Method.of(result)], options)
+        if options.save_errors is not None and (errors := self.errors_table(result)) is not None:
+            write_table(errors, options.save_errors)
+        report.write_files(folder)
+        return report
+
+    def errors_table(self, result: Any) -> pl.DataFrame | None:
+        """Return the table for `--save-errors`, or None if no system finished."""
+        raise UsageError(f"--save-errors does not apply to {self.name}.")

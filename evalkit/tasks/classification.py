@@ -1,0 +1,83 @@
+"""Classification: each row has one class."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from evalkit.analysis.checks import classes, overlap, statistics
+from evalkit.analysis.checks.leakage import find_leaks
+from evalkit.analysis.classification.evaluation import ClassificationEvaluation
+from evalkit.builtin.metrics import CLASSIFICATION_METRICS
+from evalkit.core.arrays import Codes
+from evalkit.core.dataset import Dataset, Finding, Inputs
+from evalkit.core.target import ClassTarget, Target
+from evalkit.engine.training_fold import ClassificationFold
+from evalkit.io.labels import find_positive_class, read_classes
+from evalkit.metrics.base import Metric
+from evalkit.pipeline.planning import default_classifiers
+from evalkit.plugin.readers import Table
+from evalkit.report.frames import errors_table
+from evalkit.report.sections.classification.classes import Classes
+from evalkit.report.sections.classification.curves import CurvesSection
+from evalkit.report.sections.classification.errors import ErrorsSection
+from evalkit.report.sections.classification.findings import describe_leaks
+from evalkit.report.sections.classification.scores import (
+    ClassPairs,
+    ClassSlices,
+    ClassSystems,
+    ClassTrainingScores,
+    ClassVerdict,
+    WilsonIntervals,
+)
+from evalkit.report.sections.findings import ComparisonFindings
+from evalkit.report.sections.scores import AllMetrics, ForestPlots, Hyperparameters
+from evalkit.tasks.base import TaskType
+
+
+class Classification(TaskType):
+    name = ClassTarget.task
+    target_type = ClassTarget
+    fold_type = ClassificationFold
+    evaluation_type = ClassificationEvaluation
+    metrics = CLASSIFICATION_METRICS
+    baselines = ("majority", "random")
+    checks = (
+        overlap.check_duplicates,
+        overlap.check_shared_groups,
+        classes.check_unseen_classes,
+        classes.check_skewed_folds,
+        statistics.check_baseline,
+        classes.check_imbalance,
+        classes.check_small_classes,
+        classes.check_conflicting_labels,
+        statistics.check_metric,
+        statistics.check_test,
+    )
+    verdict = ClassVerdict
+    sections = (
+        *(ForestPlots, ComparisonFindings, ClassSystems, ClassPairs, WilsonIntervals),
+        *(ClassTrainingScores, Hyperparameters, AllMetrics),
+        *(Classes, ClassSlices, CurvesSection, ErrorsSection),
+    )
+
+    def read_target(self, tables: Sequence[Table], column: str) -> tuple[Target, Sequence[Finding]]:
+        return read_classes(tables, column)
+
+    def default_pipelines(self, inputs: Inputs, metric: Metric) -> Sequence[str]:
+        return default_classifiers(inputs, probabilities=metric.needs == "probabilities")
+
+    def set_positive(self, target: Target, asked: object, training: slice = np.s_[:]) -> Target:
+        positive = find_positive_class(target.classes, target.values[training], asked)
+        return replace(target, positive=positive)
+
+    def check_features(self, dataset: Dataset, clusters: Codes | None) -> Sequence[Finding]:
+        leaks = find_leaks(dataset, clusters)
+        return [describe_leaks(leaks)] if leaks else []
+
+    def errors_table(self, result: ClassificationEvaluation) -> pl.DataFrame | None:
+        return None if result.errors is None else errors_table(result.run, result.errors)
+
+
+TASK = Classification()
