@@ -84,14 +84,13 @@ def _is_partition(folds: Sequence[Fold]) -> bool:
         return len(folds) > 1
     # Rows may be set aside, as long as no fold trains on them.
     unused = folds[0].unused
-    return tested + len(unused) == folds[0].rows and all(
-        np.array_equal(fold.unused, unused) for fold in folds
-    )
+    same_unused = all(np.array_equal(fold.unused, unused) for fold in folds)
+    return tested + len(unused) == folds[0].rows and same_unused
 
 
 @dataclass(frozen=True)
 class Design:
-    """The test rows of each repeat, and how the splits relate. It decides the statistical method."""
+    """The test rows of each repeat, and how the splits relate, which decides the method."""
 
     layout: SplitLayout
     folds: Sequence[Fold]

@@ -152,9 +152,8 @@ class Evaluation:
     @cached_property
     def slices(self) -> Sequence[Slice]:
         """The scores by text length, and by the values of the slice columns."""
-        return self.compare_slices(
-            list(make_slicings(self.run.rows, self.slice_columns)), self.metric
-        )
+        slicings = list(make_slicings(self.run.rows, self.slice_columns))
+        return self.compare_slices(slicings, self.metric)
 
     def compare_slices(self, slicings: Sequence[Slicing], metric: Metric) -> Sequence[Slice]:
         if not self.ranked:

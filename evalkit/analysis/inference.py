@@ -19,6 +19,7 @@ from evalkit.stats.mcnemar_tango import discordant_variance
 from evalkit.stats.proportion_intervals import proportion_limits
 from evalkit.stats.results import Difference, Estimate
 from evalkit.stats.roc_auc import logit_limits
+from evalkit.stats.t_distribution import critical_value
 
 Measured: TypeAlias = Estimate | Undefined
 """A value with its confidence interval, or the reason that there is none."""
@@ -83,9 +84,7 @@ def confidence_interval(
         method += ", logit"
     else:
         se = math.sqrt(variance or _minimum_variance(design, mean))
-        low, high = (
-            value + sign * t_distribution.critical_value(level, df) * se for sign in (-1, 1)
-        )
+        low, high = (value + sign * critical_value(level, df) * se for sign in (-1, 1))
     least, most = metric.bounds_for(design.target)
     low, high = min(value, float(max(low, least))), max(value, float(min(high, most)))
     method += ", pooled because a fold lacks a class" if mean.pooled else ""
@@ -98,11 +97,7 @@ def wilson_intervals(
     """Compute Wilson's interval at the effective sample size, for one proportion or an array."""
     proportion, size = _effective_size(design, repeats)
     # Wilson's interval depends only on z²/size, so a smaller size stands in for the t quantile.
-    size = (
-        size
-        * (t_distribution.critical_value(level) / t_distribution.critical_value(level, design.df))
-        ** 2
-    )
+    size = size * (critical_value(level) / critical_value(level, design.df)) ** 2
     defined = np.isfinite(proportion)
     ends = proportion_limits(np.where(defined, proportion, 0), np.where(defined, size, 1), level)
     mean = np.mean([metric.from_proportion(repeat.value) for repeat in repeats], axis=0)
@@ -144,9 +139,8 @@ def paired_test(
         return exact
     mean, method = _average(design, repeats), variance_method(design, metric)
     variance = _variance(design, mean) or _minimum_variance(design, mean)
-    result = t_distribution.difference(
-        float(mean.value), variance, _df(design, mean), level, method
-    )
+    value, df = float(mean.value), _df(design, mean)
+    result = t_distribution.difference(value, variance, df, level, method)
     if exact:  # Clusters never make the result more certain than it is without them.
         low, high = min(result.low, exact.low), max(result.high, exact.high)
         p, se = max(result.p, exact.p), max(result.se, exact.se)

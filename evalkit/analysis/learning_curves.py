@@ -49,9 +49,8 @@ class LearningCurves:
         half = min(range(points - 1), key=lambda at: abs(2 * sizes[at] - sizes[-1]), default=None)
 
         def make_point(size: int, folds: Sequence[Fold], system: System) -> Point:
-            scores = training_scores(
-                replace(design, folds=folds), largest.metrics, system.trained, level
-            )
+            at_size = replace(design, folds=folds)
+            scores = training_scores(at_size, largest.metrics, system.trained, level)
             train = scores[largest.metrics.primary_name]
             return Point(size, estimate(design, metric, system.tested, level), train)
 
@@ -60,13 +59,11 @@ class LearningCurves:
             fits = [] if system.error else [each.systems[number] for each in runs]
             curves.append(list(map(make_point, sizes, (each.folds for each in runs), fits)))
             if fits and half is not None:
-                change = estimate_difference(
-                    design, metric, fits[-1].tested, fits[half].tested, level
-                )
+                a, b = fits[-1].tested, fits[half].tested
+                change = estimate_difference(design, metric, a, b, level)
                 growths[number] = Comparison.of("all", "half", change)
-        growths = dict(
-            zip(growths, decide_winners([*growths.values()], metric, level), strict=True)
-        )
+        decided = decide_winners(list(growths.values()), metric, level)
+        growths = dict(zip(growths, decided, strict=True))
         changes = map(growths.get, range(len(curves)))
         return cls(largest, list(map(LearningCurve, run.systems, curves, changes)), half)
 

@@ -71,9 +71,8 @@ class OutOfFold:
         test_keys = keys[self.rows[positions]]
         held_out = [encode_pairs(self.fold[positions], test_keys, len(wanted))]
         for number, fold in enumerate(self.folds):
-            held_out.append(
-                keys[fold.unused[selected[fold.unused]]] + np.int64(number * len(wanted))
-            )
+            unused = fold.unused[selected[fold.unused]]
+            held_out.append(keys[unused] + np.int64(number * len(wanted)))
         counts = ValueCounts.of(np.concatenate(held_out), len(self.folds) * len(wanted))
         totals = np.bincount(keys[selected], minlength=len(wanted))[test_keys]
         return positions, totals - counts.counts[counts.index[: len(positions)]]

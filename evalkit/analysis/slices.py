@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import Self
 
@@ -112,17 +113,12 @@ def compare_slices(
     first_repeat = np.concatenate([design.folds[at].test for at in design.layout.repeats[0]])
 
     def compare(by: str, value: str, part: Design) -> Slice:
-        measured = {
-            name: Measurements.of(metric, part.prediction_sets(folds))
-            for name, folds in predictions.items()
-        }
-        scores = {
-            k: confidence_interval(part, metric, v.variances, level) for k, v in measured.items()
-        }
-        comparisons = [
-            Comparison.of(a, b, paired_test(part, metric, measured[a], measured[b], level))
-            for a, b in pairs
-        ]
+        measured, scores = {}, {}
+        for name, folds in predictions.items():
+            measured[name] = Measurements.of(metric, part.prediction_sets(folds))
+            scores[name] = confidence_interval(part, metric, measured[name].variances, level)
+        test = partial(paired_test, part, metric, level=level)
+        comparisons = [Comparison.of(a, b, test(measured[a], measured[b])) for a, b in pairs]
         sample = part.samples[0]
         return Slice(by, value, len(sample), sample.design_effect, scores, comparisons)
 

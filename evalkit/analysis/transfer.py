@@ -29,7 +29,7 @@ class TransferMatrix:
     cells: Sequence[TransferCell]
     """Row by row, with a row for each training domain. Empty when the system failed."""
     changes: Sequence[Comparison]
-    """The cells' changes, worst first. In each, `a` is the training domain and `b` the tested one."""
+    """The cells' changes, worst first. `a` is the training domain, and `b` the tested one."""
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,8 @@ class Transfer:
         sign = 1 if metric.higher_is_better else -1
 
         def gain(pair: Comparison) -> float:
-            return (
-                math.inf if isinstance(pair.difference, Undefined) else sign * pair.difference.value
-            )
+            gap = pair.difference
+            return math.inf if isinstance(gap, Undefined) else sign * gap.value
 
         return TransferMatrix(system, cells, sorted(changes.values(), key=gain))
 

@@ -7,6 +7,7 @@ from evalkit.core.option_parsing import takes_options
 from evalkit.core.options import CurveOptions, ReportOptions
 from evalkit.engine.experiment import Experiment
 from evalkit.engine.subsampling import nested_folds, parse_sizes
+from evalkit.engine.training_fold import Keep
 from evalkit.io.outputs import check_plots
 from evalkit.report.report import Report
 from evalkit.report.sections.learning_curves import learning_curve_sections
@@ -26,9 +27,8 @@ def curve(options: CurveOptions) -> Report:
     experiment = Experiment.prepare(options, task, options.pipelines, options)
     splits, metrics = experiment.split(), experiment.metrics.only_primary()
     folds = nested_folds(splits, experiment.rows, sizes, options.seed)
-    run = experiment.run(
-        folds, train_scores=True, keep="labels" if metrics.primary.needs == "labels" else None
-    )
+    keep: Keep | None = "labels" if metrics.primary.needs == "labels" else None
+    run = experiment.run(folds, train_scores=True, keep=keep)
     run = experiment.add_provenance(run, "curve", options.pipelines)
     evaluate = partial(task.evaluate, metrics=metrics, options=ReportOptions(level=options.level))
     result = LearningCurves.of(run, len(folds) // len(splits), evaluate)

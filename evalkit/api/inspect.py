@@ -14,7 +14,7 @@ from evalkit.tasks import find_task
 
 @takes_options(SplitsOptions)
 def splits(options: SplitsOptions) -> list[Split]:
-    """Return the training and test rows that `compare` would use, with the same data and options."""
+    """Return the training and test rows that `compare` would use with the same options."""
     task = find_task(options.task)
     folds = Experiment.prepare(options, task, task.baselines, options).split()
     return [Split(fold.train, fold.test, fold.repeat) for fold in folds]

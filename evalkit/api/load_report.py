@@ -42,9 +42,8 @@ def load_report(options: LoadReportOptions) -> Report:
                 f"{metrics.primary_name}."
             )
         # These belong to the first report's metric.
-        defaults = {
-            k: v for k, v in defaults.items() if k not in ("metric", "margin", "significance")
-        }
+        for name in ("metric", "margin", "significance"):
+            defaults.pop(name, None)
     options = parse_options(LoadReportOptions, defaults | given_values(options))
     if options.positive is not None:
         run = run.with_target(task.set_positive(run.target, options.positive))

@@ -24,19 +24,16 @@ def transfer(options: TransferOptions) -> Report:
     if options.by is None:
         raise UsageError("Name the column that holds each row's domain: --by COLUMN.")
     check_plots(options)
-    task, holdout = (
-        find_task(options.task),
-        SplitOptions(split="holdout", test_size=options.test_size),
-    )
+    task = find_task(options.task)
+    holdout = SplitOptions(split="holdout", test_size=options.test_size)
     experiment = Experiment.prepare(options, task, options.pipelines, holdout, domain=options.by)
     domains = Domains.of(experiment.rows, options.by)
     # One split for all domains keeps duplicates and groups on one side across domains too.
     population = replace(to_population(experiment.rows), labels=domains.strata(experiment.rows))
     assert experiment.splitter is not None
     [split] = make_folds(experiment.splitter, population, options.seed)
-    run = experiment.add_provenance(
-        experiment.run(domains.folds(split)), "transfer", options.pipelines
-    )
+    run = experiment.run(domains.folds(split))
+    run = experiment.add_provenance(run, "transfer", options.pipelines)
     result = Transfer(run, domains, experiment.metrics, options.level)
     report = Report(result, transfer_sections(result), options)
     report.write_files()

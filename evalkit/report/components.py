@@ -27,9 +27,7 @@ def catalogue(plugins: Sequence[Plugin], details: bool) -> Iterator[Block]:
         if details and any(map(_parameters, entries)):
             yield from (block for entry in entries for block in description(entry))
         else:
-            yield TableBlock(
-                "", [role.capitalize(), "What it does"], list(map(line, entries)), labels=2
-            )
+            yield TableBlock("", [role.capitalize(), "What it does"], [*map(line, entries)], 2)
     if broken := [f"{each.origin} failed to load: {each.error}" for each in plugins if each.error]:
         yield Bullets(broken)
 
@@ -44,12 +42,8 @@ def description(entry: Entry) -> Iterator[Block]:
 
 def plugin_data(plugin: Plugin) -> dict[str, Any]:
     components = list(map(entry_data, plugin.entries))
-    return {
-        "name": plugin.name,
-        "origin": plugin.origin,
-        "error": plugin.error,
-        "components": components,
-    }
+    identity = {"name": plugin.name, "origin": plugin.origin, "error": plugin.error}
+    return identity | {"components": components}
 
 
 def entry_data(entry: Entry) -> dict[str, Any]:
@@ -59,9 +53,8 @@ def entry_data(entry: Entry) -> dict[str, Any]:
 
 def _help(entry: Entry) -> list[str]:
     """The docstring's paragraphs."""
-    return [
-        each.replace("\n", " ") for each in (inspect.getdoc(entry.component) or "").split("\n\n")
-    ]
+    paragraphs = (inspect.getdoc(entry.component) or "").split("\n\n")
+    return [paragraph.replace("\n", " ") for paragraph in paragraphs]
 
 
 def _parameters(entry: Entry) -> list[dict[str, str]]:

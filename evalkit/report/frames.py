@@ -29,12 +29,8 @@ def scores_frame(result: Result) -> pl.DataFrame:
         case Evaluation():
             schema |= _ESTIMATE | dict.fromkeys(result.metrics.by_name, pl.Float64)
             rows = [
-                (
-                    each.name,
-                    *_ends(result.score(each)),
-                    *(_ends(s)[0] for s in each.scores.values()),
-                )
-                for each in result.systems
+                (s.name, *_ends(result.score(s)), *(_ends(each)[0] for each in s.scores.values()))
+                for s in result.systems
             ]
         case LearningCurves():
             schema |= {"rows": pl.Int64, **_ESTIMATE, "train": pl.Float64}
@@ -73,9 +69,8 @@ def predictions_table(run: Run, *, probabilities: bool = False) -> pl.DataFrame:
     sizes, repeats = [len(fold.test) for fold in run.folds], np.array([f.repeat for f in run.folds])
     folds = np.arange(len(repeats)) - np.searchsorted(repeats, repeats)
     tested = np.concatenate([fold.test for fold in run.folds])
-    columns = _row_columns(
-        run, tested, repeat=np.repeat(repeats, sizes), fold=np.repeat(folds, sizes)
-    )
+    split = {"repeat": np.repeat(repeats, sizes), "fold": np.repeat(folds, sizes)}
+    columns = _row_columns(run, tested, **split)
     for system in (each for each in run.systems if not each.error):
         name = f"system:{system.name}" if system.name in columns else system.name
         columns[name] = run.target.decode(np.concatenate([part.labels for part in system.tested]))
@@ -96,9 +91,7 @@ def probability_columns(
 
 def errors_table(run: Run, errors: Errors) -> pl.DataFrame:
     """Make a row for each row that any system got wrong, the likeliest label errors first."""
-    y_pred = {
-        system.name: codes for system, codes in zip(errors.systems, errors.y_pred, strict=True)
-    }
+    y_pred = dict(zip((system.name for system in errors.systems), errors.y_pred, strict=True))
     columns = _row_columns(run, errors.rows, fold=errors.folds)
     columns |= {s.name: run.target.decode(y_pred[s.name]) for s in run.systems if not s.error}
     columns |= {"kind": errors.kinds, "margin": errors.margin, "confidence": errors.confidence}

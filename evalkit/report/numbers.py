@@ -68,11 +68,8 @@ def score_with_interval(value: Measured, percent: bool = True) -> str:
 
 def difference_cells(pair: Comparison, percent: bool) -> list[str]:
     """The difference, its interval and the adjusted p-value, as cells of a table."""
-    return [
-        change(pair.difference, percent),
-        interval(pair.difference, percent),
-        p(pair.p_adjusted),
-    ]
+    gap = pair.difference
+    return [change(gap, percent), interval(gap, percent), p(pair.p_adjusted)]
 
 
 def p(value: float | None) -> str:

@@ -53,7 +53,7 @@ class Report:
 
     @property
     def scores(self) -> pl.DataFrame:
-        """The scores of the systems that finished, with the primary metric's confidence interval."""
+        """Each finished system's scores, with the primary metric's confidence interval."""
         return scores_frame(self.result)
 
     @property
@@ -77,7 +77,7 @@ class Report:
         return 0 if all(claim.shown for claim in claims) else 3
 
     def to_dict(self, *, details: bool | None = None) -> dict[str, Any]:
-        """Return the JSON report. With `details` it has curves and slices, however large the run."""
+        """Return the JSON report. `details` adds curves and slices, however large the run."""
         details = self.options.details if details is None else details
         return dict(json.loads(self._json(details)))
 
@@ -100,11 +100,8 @@ class Report:
         """Draw the page's figures with Matplotlib, and return them by name."""
         from evalkit.report.formats.plots import draw_figure
 
-        return {
-            block.name: draw_figure(block)
-            for block in self._blocks(_PAGE)
-            if isinstance(block, Figure)
-        }
+        figures = (block for block in self._blocks(_PAGE) if isinstance(block, Figure))
+        return {figure.name: draw_figure(figure) for figure in figures}
 
     def plots(self, format: PlotFormat = "svg") -> dict[str, bytes]:
         """Return the page's figures as the contents of files, by file name."""
@@ -127,7 +124,8 @@ class Report:
                     draft.write_text(self.render(format), "utf-8", "backslashreplace")
             if self._run.rows.text is not None or self._run.rows.columns.width:
                 logging.getLogger("evalkit").warning(
-                    f"The run in {folder.path} quotes rows of the data: share it as you would the data."
+                    "The run in %s quotes rows of the data: share it as you would the data.",
+                    folder.path,
                 )
 
     @property

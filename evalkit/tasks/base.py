@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from evalkit.analysis.checks.overlap import check_duplicates, check_shared_groups
+from evalkit.analysis.checks import overlap
 from evalkit.analysis.checks.statistics import check_baseline, check_test
 from evalkit.analysis.evaluation import Evaluation, RunCheck
 from evalkit.core.errors import UsageError
@@ -19,17 +19,10 @@ from evalkit.io.runs.save_load import SavedRun, save_run
 from evalkit.metrics.base import MetricSet
 from evalkit.report.frames import predictions_table
 from evalkit.report.report import Report
+from evalkit.report.sections import scores
 from evalkit.report.sections.base import Section
 from evalkit.report.sections.findings import ComparisonFindings
 from evalkit.report.sections.method import Method
-from evalkit.report.sections.scores import (
-    AllMetrics,
-    ForestPlots,
-    Hyperparameters,
-    Pairs,
-    Systems,
-    TrainingScores,
-)
 from evalkit.report.sections.slices import Slices
 from evalkit.report.sections.verdict import Verdict
 
@@ -41,25 +34,19 @@ class TaskType(TrainingTask):
     """Everything that depends on what the target is. The defaults suit any one value per row."""
 
     evaluation_type: ClassVar[type[Evaluation]] = Evaluation
-    checks: ClassVar[Sequence[RunCheck]] = (
-        check_duplicates,
-        check_shared_groups,
-        check_baseline,
-        check_test,
-    )
+    checks: ClassVar[Sequence[RunCheck]] = (*overlap.CHECKS, check_baseline, check_test)
     verdict: ClassVar[type[Verdict[Any]]] = Verdict
     sections: ClassVar[Sequence[type[Section[Any]]]] = (
-        *(ForestPlots, ComparisonFindings, Systems, Pairs),
-        *(TrainingScores, Hyperparameters, AllMetrics, Slices),
+        *(scores.ForestPlots, ComparisonFindings, scores.Systems, scores.Pairs),
+        *(scores.TrainingScores, scores.Hyperparameters, scores.AllMetrics, Slices),
     )
     """Those of a comparison's report, between the verdict and the method."""
 
     def evaluate(
         self, run: Run, metrics: MetricSet, options: ReportOptions, jobs: int = 1
     ) -> Evaluation:
-        return self.evaluation_type(
-            run, metrics, options.level, options, options.slice, self.checks, jobs
-        )
+        level, slices = options.level, options.slice
+        return self.evaluation_type(run, metrics, level, options, slices, self.checks, jobs)
 
     def report(
         self,

@@ -19,18 +19,11 @@ from evalkit.metrics.base import Metric
 from evalkit.pipeline.planning import default_classifiers
 from evalkit.plugin.readers import Table
 from evalkit.report.frames import errors_table
+from evalkit.report.sections.classification import scores
 from evalkit.report.sections.classification.classes import Classes
 from evalkit.report.sections.classification.curves import CurvesSection
 from evalkit.report.sections.classification.errors import ErrorsSection
 from evalkit.report.sections.classification.findings import describe_leaks
-from evalkit.report.sections.classification.scores import (
-    ClassPairs,
-    ClassSlices,
-    ClassSystems,
-    ClassTrainingScores,
-    ClassVerdict,
-    WilsonIntervals,
-)
 from evalkit.report.sections.findings import ComparisonFindings
 from evalkit.report.sections.scores import AllMetrics, ForestPlots, Hyperparameters
 from evalkit.tasks.base import TaskType
@@ -44,22 +37,16 @@ class Classification(TaskType):
     metrics = CLASSIFICATION_METRICS
     baselines = ("majority", "random")
     checks = (
-        overlap.check_duplicates,
-        overlap.check_shared_groups,
-        classes.check_unseen_classes,
-        classes.check_skewed_folds,
-        statistics.check_baseline,
-        classes.check_imbalance,
-        classes.check_small_classes,
-        classes.check_conflicting_labels,
-        statistics.check_metric,
-        statistics.check_test,
+        *overlap.CHECKS,
+        *(classes.check_unseen_classes, classes.check_skewed_folds, statistics.check_baseline),
+        *(classes.check_imbalance, classes.check_small_classes, classes.check_conflicting_labels),
+        *(statistics.check_metric, statistics.check_test),
     )
-    verdict = ClassVerdict
+    verdict = scores.ClassVerdict
     sections = (
-        *(ForestPlots, ComparisonFindings, ClassSystems, ClassPairs, WilsonIntervals),
-        *(ClassTrainingScores, Hyperparameters, AllMetrics),
-        *(Classes, ClassSlices, CurvesSection, ErrorsSection),
+        *(ForestPlots, ComparisonFindings, scores.ClassSystems, scores.ClassPairs),
+        *(scores.WilsonIntervals, scores.ClassTrainingScores, Hyperparameters, AllMetrics),
+        *(Classes, scores.ClassSlices, CurvesSection, ErrorsSection),
     )
 
     def read_target(self, tables: Sequence[Table], column: str) -> tuple[Target, Sequence[Finding]]:

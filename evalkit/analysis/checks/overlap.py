@@ -80,3 +80,6 @@ def score_subsets(evaluation: Evaluation, *subsets: Any) -> dict[str, list[float
 def _in_training(tested: OutOfFold, keys: Codes, wanted: Mask) -> Positions:
     positions, counts = tested.count_in_training(keys, wanted)
     return positions[counts > 0]
+
+
+CHECKS = (check_duplicates, check_shared_groups)

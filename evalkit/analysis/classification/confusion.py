@@ -124,9 +124,8 @@ class ClassReport:
             return wilson_intervals(self.design, metric, repeats, self.level)
 
         support = self.confusion.class_counts.true.astype(int).tolist()
-        scores = map(
-            ClassScores, intervals(Precision()), intervals(Recall()), intervals(F1()), support
-        )
+        precision, recall, f1 = map(intervals, (Precision(), Recall(), F1()))
+        scores = map(ClassScores, precision, recall, f1, support)
         return dict(zip(self.design.target.classes, scores, strict=False))
 
     @property
@@ -140,6 +139,5 @@ class ClassReport:
         if self.design.independent or isinstance(repeats, Undefined):
             return BinomialTest(against, exact, exact)
         p = proportion_test(self.design, repeats, against)
-        return BinomialTest(
-            against, exact, p if self.design.layout.about_methods else max(p, exact)
-        )
+        p = p if self.design.layout.about_methods else max(p, exact)
+        return BinomialTest(against, exact, p)

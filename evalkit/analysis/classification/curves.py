@@ -27,9 +27,7 @@ class ThresholdCounts:
     @classmethod
     def of(cls, scores: Floats, positive: Mask, points: int = POINTS) -> Self:
         sides = np.sort(scores[positive]), np.sort(scores[~positive])
-        rising = np.unique(
-            np.concatenate([_subsample(side, points, len(scores)) for side in sides])
-        )
+        rising = np.union1d(*(_subsample(side, points, len(scores)) for side in sides))
         counts = (len(side) - side.searchsorted(rising)[::-1] for side in sides)
         return cls(rising[::-1], *counts)
 
@@ -127,9 +125,8 @@ class Calibration:
         bins = np.linspace(0, 1, _BINS + 1)[1:-1].searchsorted(probability)
         rows = np.bincount(bins)
         used = rows > 0
-        predicted, observed = (
-            np.bincount(bins, each)[used] / rows[used] for each in (probability, happened)
-        )
+        predicted = np.bincount(bins, probability)[used] / rows[used]
+        observed = np.bincount(bins, happened)[used] / rows[used]
         return cls(predicted, observed, rows[used])
 
     @property
@@ -187,9 +184,8 @@ class Curves:
 def _micro(scores: Scores, y_true: Codes) -> ThresholdCounts:
     assert scores.classes is not None
     values = log_odds(scores.classes) if scores.probabilistic else scores.classes
-    return ThresholdCounts.of(
-        values.ravel(), (y_true[:, None] == np.arange(values.shape[1])).ravel()
-    )
+    is_true_class = y_true[:, None] == np.arange(values.shape[1])
+    return ThresholdCounts.of(values.ravel(), is_true_class.ravel())
 
 
 def _macro(classes: Mapping[str, ThresholdCounts]) -> Roc:

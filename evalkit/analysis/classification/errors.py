@@ -67,9 +67,8 @@ class Errors:
     @cached_property
     def kinds(self) -> pl.Series:
         names = [each.name for each in self.systems]
-        old, new = (
-            self.y_pred[names.index(self.top_two[at].name)] == self.y_true for at in (0, -1)
-        )
+        correct = self.y_pred == self.y_true
+        old, new = (correct[names.index(self.top_two[at].name)] for at in (0, -1))
         two = self.by_all & (self.positive is not None)
         kinds = {
             "false negative": two & (self.y_true == self.positive),
@@ -87,7 +86,8 @@ class Errors:
 
 def _margins(
     tested: OutOfFold, systems: Sequence[System], positions: NDArray[np.intp]
-) -> tuple[Floats | None, Floats | None]:
+) -> list[Floats | None]:
+    """Return the rows' margins and confidences, or None for either if no row has one."""
     margin, confidence = np.full((2, len(positions)), np.nan)
     # A class that training lacked has no score, so its margin would say nothing about the label.
     learnable = ~np.isin(positions, unseen_class_rows(tested))
@@ -97,10 +97,7 @@ def _margins(
             wrong = (predictions.labels != tested.y_true[positions]) & learnable
             margin[wrong] = scores.top[wrong] - scores.true[wrong]
             confidence[wrong] = np.exp(scores.top[wrong]) if scores.probabilistic else np.nan
-    return (
-        None if np.isnan(margin).all() else margin,
-        None if np.isnan(confidence).all() else confidence,
-    )
+    return [None if np.isnan(each).all() else each for each in (margin, confidence)]
 
 
 def unseen_class_rows(tested: OutOfFold) -> Positions:

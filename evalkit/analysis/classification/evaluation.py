@@ -61,12 +61,11 @@ class ClassificationEvaluation(Evaluation):
             _fisher_test((count, each.rows), totals, correction * each.design_effect)
             for each, count in zip(slices, hits, strict=True)
         )
-        accuracy, alpha = correct.mean(), 1 - self.level
+        alpha = 1 - self.level
+        below_average = np.divide(hits, [each.rows for each in slices]) < correct.mean()
         return [
-            replace(each, p_adjusted=p, weak=bool(p <= alpha and count / each.rows < accuracy))
-            if p is not None
-            else each
-            for each, count, p in zip(slices, hits, p_values, strict=True)
+            replace(each, p_adjusted=p, weak=p is not None and p <= alpha and below)
+            for each, p, below in zip(slices, p_values, below_average.tolist(), strict=True)
         ]
 
     @cached_property
@@ -79,9 +78,7 @@ class ClassificationEvaluation(Evaluation):
         """The curves of the systems that give scores, best first."""
         rows = self.out_of_fold
         y_true = self.run.target[rows.rows]
-        found = {
-            each.name: Curves.of(y_true, rows.predictions(each.system)) for each in self.ranked
-        }
+        found = {s.name: Curves.of(y_true, rows.predictions(s.system)) for s in self.ranked}
         return {name: curves for name, curves in found.items() if curves}
 
     @cached_property

@@ -34,11 +34,8 @@ def suggest_threshold(
     tested: OutOfFold, metric: Metric, level: float, system: System
 ) -> Threshold | None:
     """Optimize the primary metric, or F1 where that metric cannot choose a threshold."""
-    rows, positive, scores = (
-        tested.run.rows,
-        tested.run.target.positive,
-        tested.predictions(system).scores,
-    )
+    rows, positive = tested.run.rows, tested.run.target.positive
+    scores = tested.predictions(system).scores
     if len(rows.target.classes) != 2 or scores is None or scores.classes is None:
         return None
     values, actual = decision_scores(scores, positive), tested.y_true == positive
@@ -54,10 +51,8 @@ def suggest_threshold(
 
     thresholds = np.array([choose(part != each) for each in range(_PARTS)])
     y_pred = np.where(values >= thresholds[part], positive, 1 - positive).astype(np.int32)
-    tuned, original = (
-        list(map(Predictions, tested.split_by_fold(each)))
-        for each in (y_pred, tested.y_pred(system))
-    )
+    tuned = list(map(Predictions, tested.split_by_fold(y_pred)))
+    original = list(map(Predictions, tested.split_by_fold(tested.y_pred(system))))
     gain = estimate_difference(tested.design, metric, tuned, original, level)
     held_out = estimate(tested.design, metric, tuned, level)
     gain_estimate = gain if isinstance(gain, Undefined) else gain.estimate

@@ -55,12 +55,10 @@ class EvaluationSection(Section[EvaluationT]):
         """Build `systems` and `baselines`, with an item for each, failed or not."""
         result = self.result
         scored = {id(each.system): each for each in (*result.systems, *result.baselines)}
+        groups = {"systems": result.run.systems, "baselines": result.run.baselines}
         return {
             key: [data(scored[id(each)]) if id(each) in scored else failed for each in systems]
-            for key, systems in (
-                ("systems", result.run.systems),
-                ("baselines", result.run.baselines),
-            )
+            for key, systems in groups.items()
         }
 
     def is_affordable(self, details: bool) -> bool:
@@ -82,11 +80,8 @@ def estimates_data(values: Mapping[str, Measured]) -> JsonDict:
 
 
 def change_data(pair: Comparison) -> JsonDict:
-    return {
-        "difference": estimate_data(pair.difference),
-        "p": pair.p,
-        "p_adjusted": pair.p_adjusted,
-    }
+    difference = estimate_data(pair.difference)
+    return {"difference": difference, "p": pair.p, "p_adjusted": pair.p_adjusted}
 
 
 def difference_axis(metric: Metric) -> Axis:

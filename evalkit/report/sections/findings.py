@@ -94,9 +94,7 @@ def _baseline(found: BaselineNotBeaten, result: Evaluation) -> Finding:
 @describe.register
 def _overlap(found: Overlap, result: Evaluation) -> Finding:
     has, are = ("have", "are") if found.rows > 1 else ("has", "is")
-    exact = (
-        f" ({found.exact:,} exactly, the others up to padding)" if found.exact < found.rows else ""
-    )
+    exact = f" ({found.exact:,} exactly, the rest once trimmed)" if found.exact < found.rows else ""
     predicate = {
         "copies_in_training": f"{has} a duplicate in the training rows{exact}.",
         "groups_in_training": f"{are} from a group that is in the training rows too.",

@@ -88,9 +88,8 @@ class _Points(Section[LearningCurves]):
         show_train = numbers.score_with_interval if scope.details else numbers.score
         for curve in finished:
             name = names.short(curve.system.name)
-            headers += (
-                [f"{name} test", f"{name} training"] if finished[1:] else ["Test", "Training"]
-            )
+            prefixed = [f"{name} test", f"{name} training"]
+            headers += prefixed if finished[1:] else ["Test", "Training"]
             for row, point in zip(rows, curve.points, strict=True):
                 row.append(numbers.score_with_interval(point.test, metric.percent))
                 row.append(show_train(point.train, metric.percent))
@@ -105,10 +104,8 @@ class _Points(Section[LearningCurves]):
             if curve.growth and self.result.half is not None:
                 sizes = {"from": points[self.result.half].rows, "to": points[-1].rows}
                 growth = sizes | change_data(curve.growth)
-            scores = [
-                {"rows": p.rows} | estimates_data({"test": p.test, "train": p.train})
-                for p in points
-            ]
+            scores = [estimates_data({"test": p.test, "train": p.train}) for p in points]
+            scores = [{"rows": p.rows} | each for p, each in zip(points, scores, strict=True)]
             return {"points": scores, "growth": growth}
 
         return {"systems": list(map(curve_data, self.result.curves))}

@@ -89,9 +89,8 @@ class Method(Section[Run]):
         if fits := [fit for system in run.systems for fit in system.fits]:
             tuning = " and hyperparameter tuning" if any(fit.tuned for fit in fits) else ""
             text += f" All fitting{tuning} used training rows only."
-        text += (
-            f" Confidence intervals are at the {numbers.level(self.level)} level, and tests are "
-        )
+        level = numbers.level(self.level)
+        text += f" Confidence intervals are at the {level} level, and tests are "
         text += f"two-sided: {self.inference}."
         if rows.clusters is not None:
             related = "Duplicate rows" if rows.groups is None else "The rows of a group"
@@ -122,10 +121,8 @@ def _system_data(system: System) -> JsonDict:
 def _describe_data(rows: Rows) -> str:
     facts, target = [rows.source.name, f"{len(rows):,} rows"], rows.target
     if target.classes:
-        facts += [
-            f"{len(target.classes):,} classes",
-            f"positive {target.classes[target.positive]!r}",
-        ]
+        facts.append(f"{len(target.classes):,} classes")
+        facts.append(f"positive {target.classes[target.positive]!r}")
     roles = [_describe_columns(role, names) for role, names in rows.source.roles.items()]
     return f"Data: {', '.join(facts)}." + (f" Columns: {', '.join(roles)}." if roles else "")
 
@@ -147,4 +144,5 @@ def _describe_split(run: Run, layout: SplitLayout) -> str:
     tested = f"{len(first.test):,} test rows" + (f" from {test_name}" if test_name else "")
     if not first.train_size:
         return tested
-    return f"{'' if test_name else f'a {splitter} of '}{first.train_size:,} training and {tested}{repeats}"
+    kind = "" if test_name else f"a {splitter} of "
+    return f"{kind}{first.train_size:,} training and {tested}{repeats}"

@@ -22,6 +22,8 @@ from evalkit.report.names import SystemNames, join_names
 from evalkit.report.sections.base import JsonDict, Section, verdict_blocks
 from evalkit.report.sections.findings import Findings, describe
 
+_TESTS = "Friedman with Iman–Davenport; Wilcoxon signed-rank with Holm over all pairs"
+
 
 def ranking_sections(result: Ranking) -> list[Section[Any]]:
     return [_Summary(result), Findings(result), _Ranks(result)]
@@ -107,9 +109,7 @@ class _Ranks(Section[Ranking]):
     @property
     def _method(self) -> str:
         measure = f"by {self.result.measure}; " if self.result.measure else ""
-        return (
-            f"{measure}Friedman with Iman–Davenport; Wilcoxon signed-rank with Holm over all pairs"
-        )
+        return f"{measure}{_TESTS}"
 
     def _paragraph(self) -> str:
         return (

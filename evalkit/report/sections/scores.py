@@ -99,9 +99,8 @@ class Systems(EvaluationSection[EvaluationT]):
     def data(self, details: bool) -> JsonDict:
         def scores(scored: ScoredSystem) -> JsonDict:
             train = {"train": {"metrics": estimates_data(scored.train_scores)}}
-            return {"metrics": estimates_data(scored.scores)} | (
-                train if scored.train_scores else {}
-            )
+            data = {"metrics": estimates_data(scored.scores)}
+            return data | train if scored.train_scores else data
 
         return self.for_each_system(scores, failed={"metrics": None})
 
@@ -117,19 +116,13 @@ class Pairs(EvaluationSection[EvaluationT]):
         result, short = self.result, self.names.short
         if not (pairs := result.comparisons if scope.details else _main_pairs(result)):
             return
-        rows = [
-            [
-                f"{short(pair.a)} − {short(pair.b)}",
-                short(pair.winner)
-                if pair.winner
-                else "equivalent"
-                if pair.equivalent
-                else numbers.BLANK,
-                *numbers.difference_cells(pair, result.metric.percent),
-                *self.further_columns(pair).values(),
-            ]
-            for pair in pairs
-        ]
+        rows = []
+        for pair in pairs:
+            undecided = "equivalent" if pair.equivalent else numbers.BLANK
+            better = short(pair.winner) if pair.winner else undecided
+            cells = numbers.difference_cells(pair, result.metric.percent)
+            cells += self.further_columns(pair).values()
+            rows.append([f"{short(pair.a)} − {short(pair.b)}", better, *cells])
         note = self.further_note
         if len(pairs) < (count := len(result.comparisons)):
             note += f" These are the best system's pairs; --details shows all {count}."
@@ -155,9 +148,8 @@ class TrainingScores(EvaluationSection[EvaluationT]):
             for side, scores in (("training", each.train_scores), ("test", each.scores))
         ]
         if rows:
-            yield TableBlock(
-                "Training and test rows", ["System", "Rows", *metrics], rows, 2, plain=True
-            )
+            headers = ["System", "Rows", *metrics]
+            yield TableBlock("Training and test rows", headers, rows, 2, plain=True)
 
 
 class Hyperparameters(EvaluationSection[Evaluation]):
@@ -169,9 +161,7 @@ class Hyperparameters(EvaluationSection[Evaluation]):
             choices = [{**fit.tuned, **fit.chosen} for fit in each.system.fits]
             for name in choices[0] if choices else ():
                 counts = Counter(_format_choice(fold.get(name)) for fold in choices).most_common()
-                parts = [
-                    f"{value} in {n} {'folds' if n > 1 else 'fold'}" for value, n in counts[:3]
-                ]
+                parts = [f"{value} in {n} fold{'s' if n > 1 else ''}" for value, n in counts[:3]]
                 parts += [f"and {len(counts) - 3} other choices"] if counts[3:] else []
                 summary = counts[0][0] if len(choices) == 1 else "; ".join(parts)
                 items.append(f"{self.names.short(each.name)} chose {name}: {summary}.")

@@ -33,9 +33,7 @@ class SliceFamily:
     metric: Metric
 
     def rows(self, pair: tuple[str, ...]) -> list[tuple[Slice, Comparison]]:
-        return [
-            (s, each) for s in self.slices for each in s.comparisons if (each.a, each.b) == pair
-        ]
+        return [(s, c) for s in self.slices for c in s.comparisons if (c.a, c.b) == pair]
 
     def clearest(self, pair: tuple[str, ...]) -> list[tuple[Slice, Comparison]]:
         """Return a pair's rows, with the smallest p-values first if there are many."""
@@ -55,9 +53,7 @@ class Slices(EvaluationSection[EvaluationT]):
         result, leader = self.result, self.result.ranked[0].name
         if not scope.details and not result.slice_columns:
             return
-        weak = sorted(
-            (each for each in result.slices if each.weak), key=lambda s: s.p_adjusted or 0
-        )
+        weak = sorted((s for s in result.slices if s.weak), key=lambda s: s.p_adjusted or 0)
         if warnings := [
             f"{leader} is less accurate where {each.by} is {each.value} than on the other rows "
             f"(adjusted {numbers.p_equals(each.p_adjusted)})."
@@ -65,9 +61,7 @@ class Slices(EvaluationSection[EvaluationT]):
         ]:
             yield Bullets(warnings)
         if len(result.ranked) == 1:
-            yield from (
-                _one_system(result.slices, leader, result.metric, scope) if result.slices else ()
-            )
+            yield from _one_system(result.slices, leader, result.metric, scope)
             return
         top_two = tuple(system.name for system in result.top_two)
         families = [family for family in self.families(scope) if family.slices]
@@ -87,16 +81,12 @@ class Slices(EvaluationSection[EvaluationT]):
         shown = family.rows(pair)
         if noun != "slice":
             shown = family.clearest(pair)[: None if scope.page else _SHOWN]
-        rows = [
-            [
-                _label(each),
-                short(comparison.winner) if comparison.winner else numbers.BLANK,
-                f"{each.rows:,}",
-                *(numbers.score(each.scores[name], percent) for name in pair),
-                *numbers.difference_cells(comparison, percent),
-            ]
-            for each, comparison in shown
-        ]
+        rows = []
+        for each, comparison in shown:
+            better = short(comparison.winner) if comparison.winner else numbers.BLANK
+            cells = [numbers.score(each.scores[name], percent) for name in pair]
+            cells += numbers.difference_cells(comparison, percent)
+            rows.append([_label(each), better, f"{each.rows:,}", *cells])
         headers = [capitalize(noun), "Better", "Rows", *map(short, pair), *DIFFERENCE_HEADERS]
         note = f"p is adjusted over every {noun}, by Holm's method.{_length_note(family.slices)}"
         if len(rows) < len(family.slices):
@@ -137,14 +127,15 @@ def _forest_plot(family: SliceFamily, pair: tuple[str, ...]) -> Iterator[Block]:
     which = f": the {_SHOWN} clearest of {count:,}" if count > _SHOWN else ""
     caption = f"{' − '.join(pair)}, by {family.noun}{which}. A filled mark has a winner."
     if rows:
-        yield Figure(
-            f"gap-by-{family.noun}", caption, ForestPlot(difference_axis(family.metric), rows)
-        )
+        plot = ForestPlot(difference_axis(family.metric), rows)
+        yield Figure(f"gap-by-{family.noun}", caption, plot)
 
 
 def _one_system(
     slices: Sequence[Slice], name: str, metric: Metric, scope: ReportScope
 ) -> Iterator[Block]:
+    if not slices:
+        return
     title, percent = capitalize(metric.title), metric.percent
     weak_first = slices if len(slices) <= _SHOWN else sorted(slices, key=lambda each: not each.weak)
     marks = [
@@ -155,16 +146,11 @@ def _one_system(
     if scope.page and marks:
         caption = f"{title} by slice. A filled mark is shown to be weaker than the other rows."
         yield Figure("slices", caption, ForestPlot(Axis(title, percent), marks, zero=False))
-    rows = [
-        [
-            _label(each),
-            f"{each.rows:,}",
-            numbers.score(each.scores[name], percent, precise=True),
-            numbers.interval(each.scores[name], percent),
-            numbers.p(each.p_adjusted),
-        ]
-        for each in slices
-    ]
+    rows = []
+    for each in slices:
+        score = each.scores[name]
+        cells = numbers.score(score, percent, precise=True), numbers.interval(score, percent)
+        rows.append([_label(each), f"{each.rows:,}", *cells, numbers.p(each.p_adjusted)])
     note = "p tests accuracy against that on the other rows, and is adjusted over every slice."
     headers = ["Slice", "Rows", title, "CI", "Adjusted p"]
     yield TableBlock(f"{title} by slice", headers, rows, note=note + _length_note(slices))

@@ -42,9 +42,8 @@ def transfer_sections(result: Transfer) -> list[Section[Any]]:
     inference = describe_inference(result.design, result.metrics.primary)
     inference += "; Holm over each system's changes"
     extra = " A model was trained on each domain and tested on the held-out rows of every domain."
-    method = Method(
-        run, result.metrics, result.level, result.design.layout, split, inference, extra
-    )
+    layout = result.design.layout
+    method = Method(run, result.metrics, result.level, layout, split, inference, extra)
     return [_Summary(result), Findings(result), _Matrices(result), method]
 
 
@@ -98,9 +97,8 @@ class _Summary(_TransferSection):
         shades = (0.1 + 0.8 * values / (np.fmax.reduce(values, axis=None) or 1)) ** 2
         text = [[numbers.score(each, metric.percent).rstrip("%") for each in row] for row in grid]
         axes, names = (Axis("Tested on"), Axis("Trained on")), self.result.domains.names
-        return HeatMap(
-            *axes, shades, names=names, cells=text if len(grid) <= _ANNOTATED_DOMAINS else None
-        )
+        cells = text if len(grid) <= _ANNOTATED_DOMAINS else None
+        return HeatMap(*axes, shades, names=names, cells=cells)
 
 
 class _Matrices(_TransferSection):
@@ -125,27 +123,20 @@ class _Matrices(_TransferSection):
         }
 
     def _scores(self, matrix: TransferMatrix, of: str) -> TableBlock:
-        result, metric, names, rows = (
-            self.result,
-            self.result.metrics.primary,
-            self.result.domains.names,
-            [],
-        )
+        result, rows = self.result, []
+        metric, names = result.metrics.primary, result.domains.names
         for name, fold, scores in zip(names, result.run.folds, self.grid(matrix), strict=True):
             values = (numbers.score(score, metric.percent) for score in scores)
             ends = (numbers.interval(score, metric.percent) for score in scores)
             rows.append([name, f"{fold.train_size:,}", *values])
             rows.append(["", "", *(e if "−" in e else e.replace(" to ", "–") for e in ends)])
-        title = f"{capitalize(metric.title)}{of}, with {numbers.level(result.level)} confidence intervals"
-        return TableBlock(
-            title, ["Trained \\ tested", "Rows", *(name[:40] for name in names)], rows
-        )
+        level = numbers.level(result.level)
+        title = f"{capitalize(metric.title)}{of}, with {level} confidence intervals"
+        return TableBlock(title, ["Trained \\ tested", "Rows", *(n[:40] for n in names)], rows)
 
     def _changes(self, changes: Sequence[Comparison], of: str, scope: ReportScope) -> TableBlock:
-        percent, shown = (
-            self.result.metrics.primary.percent,
-            changes[: None if scope.details else _WORST_SHOWN],
-        )
+        percent = self.result.metrics.primary.percent
+        shown = changes if scope.details else changes[:_WORST_SHOWN]
         rows = [[each.a, each.b, *numbers.difference_cells(each, percent)] for each in shown]
         note = "Against the model trained on the tested domain, on the same test rows."
         note += f" --details shows all {len(changes):,}." if len(rows) < len(changes) else ""

@@ -25,9 +25,7 @@ class Verdict(EvaluationSection[EvaluationT]):
         sentences, requirements = self.sentences(), self.result.requirements
         yield from verdict_blocks(sentences)
         if requirements:
-            claims = [
-                self._requirement(each).removesuffix(f" {sentences[0]}") for each in requirements
-            ]
+            claims = [self._requirement(r).removesuffix(f" {sentences[0]}") for r in requirements]
             yield Bullets(claims, warning=not all(each.shown for each in requirements))
 
     def data(self, details: bool) -> JsonDict:
@@ -35,9 +33,7 @@ class Verdict(EvaluationSection[EvaluationT]):
         gains = [result.gains.get(system.name) for system in result.run.systems]
         return {
             "verdict": " ".join(self.sentences()),
-            "systems": [
-                {"gain": self.pair_data(gain, gain=True)} if gain else {} for gain in gains
-            ],
+            "systems": [{"gain": self.pair_data(gain)} if gain else {} for gain in gains],
             "comparisons": list(map(self.pair_data, result.comparisons)),
             "requirements": [
                 {"claim": each.claim.text, "shown": each.shown, "sentence": self._requirement(each)}
@@ -45,9 +41,9 @@ class Verdict(EvaluationSection[EvaluationT]):
             ],
         }
 
-    def pair_data(self, pair: Comparison, *, gain: bool = False) -> JsonDict:
+    def pair_data(self, pair: Comparison) -> JsonDict:
         data = {key: value for key, value in asdict(pair).items() if key != "family"}
-        words = {"sentence": self.pair_sentence(pair), "notes": self.notes(pair, gain=gain)}
+        words = {"sentence": self.pair_sentence(pair), "notes": self.notes(pair)}
         return data | change_data(pair) | words
 
     def sentences(self) -> list[str]:
@@ -62,9 +58,8 @@ class Verdict(EvaluationSection[EvaluationT]):
         if not (rivals := result.rivals[: len(result.rivals) - len(unscored)]):
             return [self._score(leader), *self._gain(result.gains.get(leader.name)), *others]
         closest = next((pair for pair in rivals if pair.winner != leader.name), rivals[0])
-        beaten = [
-            p.other(leader.name) for p in rivals if p.winner == leader.name and p is not closest
-        ]
+        wins = [pair for pair in rivals if pair.winner == leader.name and pair is not closest]
+        beaten = [pair.other(leader.name) for pair in wins]
         if beaten:
             also = closest.winner == leader.name
             others.insert(0, f"{self._beats(leader.name, join_names(beaten), also=also)}.")
@@ -93,8 +88,8 @@ class Verdict(EvaluationSection[EvaluationT]):
             return f"{pair.a} and {pair.b} are equivalent within {self._margin}: {plausible}"
         return f"Not enough evidence to say which is better: {plausible}"
 
-    def notes(self, pair: Comparison, *, gain: bool = False) -> list[str]:
-        """Explain a pair's verdict. `gain` marks a comparison with the baseline."""
+    def notes(self, pair: Comparison) -> list[str]:
+        """Explain a pair's verdict."""
         if isinstance(gap := pair.difference, Undefined):
             return []
         negligible = f"That is too small to matter: they are equivalent within {self._margin}."
@@ -102,12 +97,12 @@ class Verdict(EvaluationSection[EvaluationT]):
             negligible if pair.winner is not None and pair.equivalent else None,
             self._posterior(pair),
             self._why_no_winner(pair, gap),
-            self.task_note(pair, gain=gain),
+            self.task_note(pair),
             self._power(pair, gap),
         ]
         return list(filter(None, notes))
 
-    def task_note(self, pair: Comparison, *, gain: bool) -> str | None:
+    def task_note(self, pair: Comparison) -> str | None:
         """Return a further note on a pair, if the task has one."""
         return None
 
@@ -195,8 +190,8 @@ class Verdict(EvaluationSection[EvaluationT]):
             return None
         if pair.p <= alpha:
             return (
-                f"The interval excludes 0, but it is for this pair alone ({numbers.p_equals(pair.p)}); "
-                "among several pairs, a winner needs a significant adjusted p-value."
+                "The interval excludes 0, but it is for this pair alone "
+                f"({numbers.p_equals(pair.p)}); among several pairs, the adjusted p-value decides."
             )
         return "The interval excludes 0, but the test is stricter here, and the test decides."
 

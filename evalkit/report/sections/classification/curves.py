@@ -88,22 +88,12 @@ def _curves_data(curves: Curves, suggested: Threshold | None) -> JsonDict:
 def _roc_and_precision_recall(
     systems: Mapping[str, Curves], names: SystemNames, positive: str, binary: bool
 ) -> Iterator[Figure]:
-    by_system = {
-        name: curves
-        for name, c in systems.items()
-        if (curves := c.micro or c.classes.get(positive))
-    }
+    by_system = {k: one for k, c in systems.items() if (one := c.micro or c.classes.get(positive))}
     if not by_system:
         return
     about = f"for {positive!r}" if binary else "micro-averaged over classes"
-    rates = (
-        Axis("False positive rate", True, _UNIT_RANGE),
-        Axis("True positive rate", True, _UNIT_RANGE),
-    )
-    lines = [
-        _roc_line(names.full(name), Roc.of(curves), names.position(name))
-        for name, curves in by_system.items()
-    ]
+    rates = _rate_axis("False positive rate"), _rate_axis("True positive rate")
+    lines = [_roc_line(names.full(k), Roc.of(v), names.position(k)) for k, v in by_system.items()]
     yield Figure("roc", f"ROC, {about}.", LineChart(*rates, lines, diagonal=True))
     name = next(iter(by_system))
     if (best := systems[name]).macro and best.micro:
@@ -121,10 +111,12 @@ def _roc_and_precision_recall(
         Line(names.full(name), curves.recall, curves.precision, names.position(name))
         for name, curves in by_system.items()
     ]
-    chart = LineChart(
-        Axis("Recall", True, _UNIT_RANGE), Axis("Precision", True, _UNIT_RANGE), lines
-    )
+    chart = LineChart(_rate_axis("Recall"), _rate_axis("Precision"), lines)
     yield Figure("precision-recall", f"Precision against recall, {about}.", chart)
+
+
+def _rate_axis(label: str) -> Axis:
+    return Axis(label, percent=True, limits=_UNIT_RANGE)
 
 
 def _roc_line(name: str, roc: Roc, colour: int) -> Line:
@@ -134,26 +126,17 @@ def _roc_line(name: str, roc: Roc, colour: int) -> Line:
 def _calibration_plot(
     systems: Mapping[str, Curves], names: SystemNames, about: str | None
 ) -> Iterator[Figure]:
-    lines = [
-        Line(
-            f"{names.full(name)}: ECE {numbers.score(curves.error)}",
-            curves.predicted[curves.rows >= _BIN_ROWS],
-            curves.observed[curves.rows >= _BIN_ROWS],
-            names.position(name),
-            "marked",
-        )
-        for name, each in systems.items()
-        if (curves := each.calibration)
-    ]
+    lines = []
+    for name, curves in systems.items():
+        if bins := curves.calibration:
+            label = f"{names.full(name)}: ECE {numbers.score(bins.error)}"
+            full = bins.rows >= _BIN_ROWS
+            points = bins.predicted[full], bins.observed[full]
+            lines.append(Line(label, *points, names.position(name), "marked"))
     if lines:
         subject = "the prediction" if about is None else repr(about)
-        x, y = (
-            Axis(f"Probability given to {subject}", True, _UNIT_RANGE),
-            Axis("Observed", True, _UNIT_RANGE),
-        )
-        caption = (
-            f"Calibration, in bins with {_BIN_ROWS} rows or more. ECE: expected calibration error."
-        )
+        x, y = _rate_axis(f"Probability given to {subject}"), _rate_axis("Observed")
+        caption = f"Calibration, in bins of {_BIN_ROWS} rows or more, with its error (ECE)."
         yield Figure("calibration", caption, LineChart(x, y, lines, diagonal=True))
 
 
@@ -163,7 +146,7 @@ def _abstention_plot(systems: Mapping[str, Curves], names: SystemNames) -> Figur
         coverage, accuracy = each.coverage.coverage, each.coverage.precision
         kept = coverage >= 0.05  # Before that, single rows throw the line about.
         lines.append(Line(names.full(name), coverage[kept], accuracy[kept], names.position(name)))
-    chart = LineChart(Axis("Coverage", True, _UNIT_RANGE), Axis("Accuracy", True), lines)
+    chart = LineChart(_rate_axis("Coverage"), Axis("Accuracy", True), lines)
     return Figure("coverage", "Accuracy when a system abstains where it is least confident.", chart)
 
 
@@ -178,14 +161,13 @@ def _threshold_plots(
     def chart(x: Floats, axis: Axis, mark: float | None) -> LineChart:
         kept = np.isfinite(x)
         lines = [Line(name, x[kept], y[kept], at) for at, (name, y) in enumerate(scores.items())]
-        return LineChart(axis, Axis("Score", True, _UNIT_RANGE), lines, mark=mark)
+        return LineChart(axis, _rate_axis("Score"), lines, mark=mark)
 
     if curves.probabilistic:
         axis = Axis("Threshold, as a probability", limits=_UNIT_RANGE)
         mark = None if threshold is None else to_probability(threshold)
-        yield Figure(
-            f"threshold-{number}", caption, chart(to_probability(counts.thresholds), axis, mark)
-        )
+        plot = chart(to_probability(counts.thresholds), axis, mark)
+        yield Figure(f"threshold-{number}", caption, plot)
     scale = "log-odds" if curves.probabilistic else "a decision value"
     axis = Axis(f"Threshold, as {scale}", limits=_central_range(counts))
     yield Figure(f"threshold-{number}-raw", caption, chart(counts.thresholds, axis, threshold))
@@ -202,26 +184,20 @@ def _threshold_cells(value: float, probabilistic: bool) -> list[str]:
     """Format a threshold as a probability, and on its own scale."""
     chance = float(to_probability(value))
     shown = "> 0.9999" if chance > 0.9999 else "< 0.0001" if chance < 0.0001 else f"{chance:.4f}"
-    return [
-        shown if probabilistic else numbers.BLANK,
-        f"{value:z.2f}".replace("-", "−").replace("inf", "∞"),
-    ]
+    raw = f"{value:z.2f}".replace("-", "−").replace("inf", "∞")
+    return [shown if probabilistic else numbers.BLANK, raw]
 
 
 def _suggested_table(
     result: ClassificationEvaluation, names: SystemNames, positive: str
 ) -> TableBlock:
     metric = next(iter(result.thresholds.values())).metric
-    rows = [
-        [
-            names.short(name),
-            *_threshold_cells(curves.score, result.curves[name].probabilistic),
-            numbers.score(curves.held_out, metric.percent, precise=True),
-            numbers.change(curves.gain, metric.percent),
-            numbers.interval(curves.gain, metric.percent),
-        ]
-        for name, curves in result.thresholds.items()
-    ]
+    rows = []
+    for name, found in result.thresholds.items():
+        threshold = _threshold_cells(found.score, result.curves[name].probabilistic)
+        score = numbers.score(found.held_out, metric.percent, precise=True)
+        gain = [show(found.gain, metric.percent) for show in (numbers.change, numbers.interval)]
+        rows.append([names.short(name), *threshold, score, *gain])
     return TableBlock(
         f"Suggested threshold for {positive!r}",
         ["System", *_THRESHOLD_HEADERS, capitalize(metric.title), "Gain", "CI"],
@@ -238,30 +214,24 @@ def _first_reaching(rising: Floats, wanted: Sequence[float]) -> list[int]:
 def _threshold_table(
     systems: Mapping[str, Curves], names: SystemNames, positive: str
 ) -> TableBlock:
-    rows = [
-        [
-            names.short(name),
-            *_threshold_cells(counts.thresholds[at], each.probabilistic),
-            *(numbers.score(values[at]) for values in (counts.precision, counts.recall, counts.f1)),
-        ]
-        for name, each in systems.items()
-        for counts in [each.classes[positive]]
-        for at in _first_reaching(counts.recall, _RECALLS)
-    ]
+    rows = []
+    for name, curves in systems.items():
+        counts = curves.classes[positive]
+        for at in _first_reaching(counts.recall, _RECALLS):
+            threshold = _threshold_cells(counts.thresholds[at], curves.probabilistic)
+            scores = counts.precision[at], counts.recall[at], counts.f1[at]
+            rows.append([names.short(name), *threshold, *map(numbers.score, scores)])
     headers = ["System", *_THRESHOLD_HEADERS, "Precision", "Recall", "F1"]
     return TableBlock(f"Predicting {positive!r} from a threshold up", headers, rows)
 
 
 def _abstention_table(systems: Mapping[str, Curves], names: SystemNames) -> TableBlock:
-    rows = [
-        [
-            names.short(name),
-            *_threshold_cells(each.coverage.thresholds[at], each.probabilistic),
-            numbers.score(each.coverage.coverage[at]),
-            numbers.score(each.coverage.precision[at]),
-        ]
-        for name, each in systems.items()
-        for at in _first_reaching(each.coverage.coverage, _COVERAGES)
-    ]
+    rows = []
+    for name, curves in systems.items():
+        counts = curves.coverage
+        for at in _first_reaching(counts.coverage, _COVERAGES):
+            threshold = _threshold_cells(counts.thresholds[at], curves.probabilistic)
+            scores = counts.coverage[at], counts.precision[at]
+            rows.append([names.short(name), *threshold, *map(numbers.score, scores)])
     headers = ["System", *_THRESHOLD_HEADERS, "Coverage", "Accuracy"]
     return TableBlock("Abstaining when the top class is below a threshold", headers, rows)

@@ -43,9 +43,8 @@ class ErrorsSection(EvaluationSection[ClassificationEvaluation]):
         if by_all and errors.margin is not None:
             advice = " The most confident are the likeliest to be label errors."
         if len(errors.systems) == 1:
-            return (
-                f"{by_all:,} of the {len(self.result.out_of_fold):,} test rows are wrong.{advice}"
-            )
+            tested = len(self.result.out_of_fold)
+            return f"{by_all:,} of the {tested:,} test rows are wrong.{advice}"
         old, new = errors.top_two
         return (
             f"Against {old.name}, {new.name} fixes {errors.count('fixed'):,} rows and breaks "
@@ -62,10 +61,8 @@ class ErrorsSection(EvaluationSection[ClassificationEvaluation]):
         def decode(codes: Codes) -> list[str]:
             return data.target.decode(codes[shown]).fill_null("(not a class)").to_list()
 
-        columns = [
-            ("Row", list(map(str, data.positions[rows]))),
-            ("Kind", kinds.gather(shown).to_list()),
-        ]
+        columns = [("Row", list(map(str, data.positions[rows])))]
+        columns.append(("Kind", kinds.gather(shown).to_list()))
         if data.ids is not None and (scope.page or data.text is None):
             columns.append(("Id", data.ids.gather(rows).fill_null("").to_list()))
         columns.append(("Label", decode(errors.y_true)))

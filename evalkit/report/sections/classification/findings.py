@@ -50,9 +50,10 @@ def _small_classes(found: SmallClasses, result: Evaluation) -> Finding:
 
 @describe.register
 def _imbalance(found: Imbalance, result: Evaluation) -> Finding:
+    share = numbers.rough_share(found.share)
     return Finding(
         "imbalanced_classes",
-        f"Accuracy hides the rare classes: {found.largest!r} has {numbers.rough_share(found.share)} "
+        f"Accuracy hides the rare classes: {found.largest!r} has {share} "
         f"of the test rows, and {found.system} scores {numbers.score(found.accuracy)}, but "
         f"{numbers.score(found.balanced_accuracy)} with each class weighted equally. Consider "
         "--metric macro_f1 or balanced_accuracy.",

@@ -14,17 +14,18 @@ from evalkit.report.sections.scores import Pairs, Systems, TrainingScores
 from evalkit.report.sections.slices import SliceFamily, Slices, slice_data
 from evalkit.report.sections.verdict import Verdict
 
+_COUNTS = ("correct", "tested", "fold_correct")
 _OF_POSITIVE = {"Precision": "precision", "Recall": "recall", "F1": "f1"}
 
 
 class ClassVerdict(Verdict[ClassificationEvaluation]):
-    def pair_data(self, pair: Comparison, *, gain: bool = False) -> JsonDict:
-        return super().pair_data(pair, gain=gain) | {"mcnemar": asdict(self.result.mcnemar(pair))}
+    def pair_data(self, pair: Comparison) -> JsonDict:
+        return super().pair_data(pair) | {"mcnemar": asdict(self.result.mcnemar(pair))}
 
-    def task_note(self, pair: Comparison, *, gain: bool) -> str | None:
+    def task_note(self, pair: Comparison) -> str | None:
         """Explain why McNemar's test, which the report also shows, comes to another conclusion."""
         result, design, alpha = self.result, self.result.design, 1 - self.result.level
-        default_test = gain or result.options.significance is None
+        default_test = pair is result.gains.get(pair.a) or result.options.significance is None
         if not result.metric.is_accuracy or not default_test or pair.p is None:
             return None
         if ((p := result.mcnemar(pair).p) <= alpha) == (pair.p <= alpha):
@@ -55,10 +56,8 @@ class ClassSystems(Systems[ClassificationEvaluation]):
             return note
         is_accuracy = result.metrics.primary_name == "accuracy"
         show = numbers.interval if is_accuracy else numbers.score_with_interval
-        intervals = (
-            f"{self.names.short(each.name)} {show(result.class_report(each).wilson)}"
-            for each in result.ranked
-        )
+        wilson = {self.names.short(s.name): result.class_report(s).wilson for s in result.ranked}
+        intervals = (f"{name} {show(interval)}" for name, interval in wilson.items())
         return f"{note} Wilson's textbook intervals for accuracy: {'; '.join(intervals)}."
 
 
@@ -99,21 +98,15 @@ class WilsonIntervals(EvaluationSection[ClassificationEvaluation]):
     def data(self, details: bool) -> JsonDict:
         def counts(system: ScoredSystem) -> JsonDict:
             report = self.result.class_report(system)
-            data: JsonDict = {
-                key: getattr(report, key) for key in ("correct", "tested", "fold_correct")
-            }
+            data = {key: getattr(report, key) for key in _COUNTS}
             data["wilson"] = {"low": report.wilson.low, "high": report.wilson.high}
             if against := self.result.options.against:
                 data["binomial"] = asdict(report.binomial_test(against))
             if system.train_scores:
-                data["train"] = dict(
-                    zip(("correct", "tested"), report.training_counts, strict=True)
-                )
+                data["train"] = dict(zip(_COUNTS, report.training_counts, strict=False))
             return data
 
-        return self.for_each_system(
-            counts, dict.fromkeys(["correct", "tested", "fold_correct", "wilson"])
-        )
+        return self.for_each_system(counts, failed=dict.fromkeys([*_COUNTS, "wilson"]))
 
 
 def _shows_wilson(result: ClassificationEvaluation) -> bool:
@@ -127,13 +120,11 @@ class ClassSlices(Slices[ClassificationEvaluation]):
     """Adds the differences in each class's recall."""
 
     def families(self, scope: ReportScope) -> list[SliceFamily]:
-        by_class = (
-            [SliceFamily("class", self.result.class_slices, Recall())] if scope.details else []
-        )
-        return by_class + super().families(scope)
+        if not scope.details:
+            return super().families(scope)
+        return [SliceFamily("class", self.result.class_slices, Recall()), *super().families(scope)]
 
     def data(self, details: bool) -> JsonDict:
-        by_class = (
-            list(map(slice_data, self.result.class_slices)) if self.is_affordable(details) else None
-        )
+        wanted = self.is_affordable(details)
+        by_class = list(map(slice_data, self.result.class_slices)) if wanted else None
         return super().data(details) | {"class_gaps": by_class}
