@@ -23,7 +23,7 @@ Details = Annotated[bool, typer.Option("--details", help="Describe each componen
 
 @app.callback(invoke_without_command=True)
 def _plugins(context: typer.Context, plugin: Files = None) -> None:
-    """What is installed, its parameters, and whether it conforms.
+    """List, describe and check the installed components.
 
     \b
     Example:
@@ -56,7 +56,8 @@ def list_(plugin: Files = None, format: Format = "text", details: Details = Fals
     from evalkit.report import components
 
     found = Registry(plugin or ()).plugins
-    _print(components.catalogue(found, details), list(map(components.plugin_data, found)), format)
+    data = list(map(components.plugin_data, found))
+    _print(components.list_components(found, details), data, format)
 
 
 @app.command()
@@ -76,7 +77,7 @@ def show(
     from evalkit.report import components
 
     entry = Registry(plugin or ()).find(name, *ROLES)
-    _print(components.description(entry), components.entry_data(entry), format)
+    _print(components.describe_component(entry), components.entry_data(entry), format)
 
 
 @app.command()

@@ -11,15 +11,15 @@ from evalkit.cli.flags import SETTINGS, command
 from evalkit.core.errors import UsageError
 
 app = typer.Typer(**SETTINGS, no_args_is_help=True)
-Right = Annotated[int, typer.Argument(metavar="K", help="The number of rows that were right.")]
-Tested = Annotated[int, typer.Argument(metavar="N", help="The number of rows tested.")]
+Correct = Annotated[int, typer.Argument(metavar="K", help="The number of correct predictions.")]
+Tested = Annotated[int, typer.Argument(metavar="N", help="The number of test rows.")]
 Level = Annotated[float, typer.Option(metavar="F", help="The confidence level.")]
 Format = Annotated[Literal["text", "json"], typer.Option(help="What goes to standard output.")]
 
 
 @app.callback()
 def _stats() -> None:
-    """Calculators on bare counts.
+    """Compute confidence intervals and tests from counts.
 
     \b
     Example:
@@ -34,7 +34,7 @@ def _print(result: Any, format: str, sentence: str) -> None:
 @app.command()
 @command()
 def interval(
-    k: Right,
+    k: Correct,
     n: Tested,
     method: Annotated[
         str,
@@ -59,7 +59,7 @@ def interval(
 @app.command()
 @command()
 def binomial(
-    k: Right,
+    k: Correct,
     n: Tested,
     p: Annotated[float | None, typer.Argument(metavar="[P]", help="The same as --against.")] = None,
     against: Annotated[
@@ -105,7 +105,7 @@ def mcnemar(
 @command()
 def power(
     difference: Annotated[
-        float | None, typer.Option(metavar="F", help="The gap in accuracy to detect.")
+        float | None, typer.Option(metavar="F", help="The accuracy difference to detect.")
     ] = None,
     rows: Annotated[int | None, typer.Option(metavar="N", help="The number of test rows.")] = None,
     disagreement: Annotated[
@@ -119,7 +119,7 @@ def power(
     level: Level = 0.95,
     format: Format = "text",
 ) -> None:
-    """The rows that a difference needs, the difference that rows detect, or the power of both.
+    """Power analysis: the sample size, the minimum detectable difference, or the power.
 
     \b
     Example:

@@ -11,7 +11,7 @@ from evalkit.pipeline.registry import BUILT_IN, ROLES, Entry, Plugin
 from evalkit.report.blocks import Block, Bullets, Paragraph, TableBlock
 
 
-def catalogue(plugins: Sequence[Plugin], details: bool) -> Iterator[Block]:
+def list_components(plugins: Sequence[Plugin], details: bool) -> Iterator[Block]:
     origins = {entry: plugin.origin for plugin in plugins for entry in plugin.entries}
     names = Counter(entry.name for entry in origins)
 
@@ -25,14 +25,14 @@ def catalogue(plugins: Sequence[Plugin], details: bool) -> Iterator[Block]:
     for role in ROLES:
         entries = [entry for entry in origins if entry.role == role]
         if details and any(map(_parameters, entries)):
-            yield from (block for entry in entries for block in description(entry))
+            yield from (block for entry in entries for block in describe_component(entry))
         else:
             yield TableBlock("", [role.capitalize(), "What it does"], [*map(line, entries)], 2)
     if broken := [f"{each.origin} failed to load: {each.error}" for each in plugins if each.error]:
         yield Bullets(broken)
 
 
-def description(entry: Entry) -> Iterator[Block]:
+def describe_component(entry: Entry) -> Iterator[Block]:
     origin = "" if entry.plugin == BUILT_IN else f" from {entry.plugin}"
     yield Paragraph(f"{entry.name} ({entry.role}{origin})", strong=True)
     yield Paragraph(" ".join(_help(entry)))
@@ -47,8 +47,8 @@ def plugin_data(plugin: Plugin) -> dict[str, Any]:
 
 
 def entry_data(entry: Entry) -> dict[str, Any]:
-    told = {"help": " ".join(_help(entry)), "parameters": _parameters(entry)}
-    return {"name": entry.name, "role": entry.role, "plugin": entry.plugin, **told}
+    details = {"help": " ".join(_help(entry)), "parameters": _parameters(entry)}
+    return {"name": entry.name, "role": entry.role, "plugin": entry.plugin, **details}
 
 
 def _help(entry: Entry) -> list[str]:

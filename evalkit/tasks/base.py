@@ -26,7 +26,7 @@ from evalkit.report.sections.method import Method
 from evalkit.report.sections.slices import Slices
 from evalkit.report.sections.verdict import Verdict
 
-_REMEMBERED = ("metric", "level", "against", "margin", "significance", "slice")
+_SAVED_OPTIONS = ("metric", "level", "against", "margin", "significance", "slice")
 """The options that a saved run keeps as the defaults of later reports."""
 
 
@@ -58,8 +58,8 @@ class TaskType(TrainingTask):
     ) -> Report:
         """Report on a comparison, and write the files that the options ask for."""
         if folder:  # The run is saved first, so that it survives a failure in the analysis.
-            remembered = {k: v for k, v in given_values(options).items() if k in _REMEMBERED}
-            save_run(SavedRun(run, remembered), folder)
+            saved = {k: v for k, v in given_values(options).items() if k in _SAVED_OPTIONS}
+            save_run(SavedRun(run, saved), folder)
         if options.save_predictions is not None:
             write_table(predictions_table(run), options.save_predictions)
         result = self.evaluate(run, metrics, options, jobs)

@@ -185,9 +185,8 @@ class AllMetrics(EvaluationSection[Evaluation]):
         rows, undefined, of_positive = [], defaultdict[str, list[str]](list), False
         for name, metric in result.metrics.by_name.items():
             scores, percent = [each.scores[name] for each in result.ranked], metric.percent
-            if isinstance(best := scores[0], Undefined) and all(
-                type(s) is Undefined for s in scores
-            ):
+            best = scores[0]
+            if isinstance(best, Undefined) and not any(isinstance(s, Estimate) for s in scores):
                 undefined[best.reason].append(name)
                 continue
             cells = [numbers.score_with_interval(score, percent) for score in scores]
