@@ -1,4 +1,4 @@
-"""Type aliases for arrays, and what every package needs to know about sparse matrices."""
+"""Type aliases for arrays, and small functions on matrices and on integer codes."""
 
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
@@ -23,15 +23,27 @@ def is_sparse(x: Matrix) -> bool:
 
 
 def with_int32_indices(x: Matrix) -> Matrix:
-    """A `csr_array` with 32-bit indices where they fit, as scikit-learn's solvers demand."""
+    """Convert a `csr_array` to 32-bit indices if they fit, as scikit-learn's solvers require."""
     if x.indices.dtype == np.int32 or max(x.nnz, *x.shape) >= 2**31:
         return x
     return type(x)((x.data, x.indices.astype(np.int32), x.indptr.astype(np.int32)), x.shape)
 
 
+def distinct_rows(values: Floats) -> Floats:
+    """Return the one row that a broadcast array repeats, or any other array as it is."""
+    return values[:1] if values.strides[0] == 0 else values
+
+
+def encode_pairs(major: NDArray[Any], minor: NDArray[Any], minors: int) -> Counts:
+    """Encode each pair of codes as one integer, which `divmod` by `minors` decodes."""
+    numbers: Counts = np.multiply(major, minors, dtype=np.int64)
+    numbers += minor
+    return numbers
+
+
 @dataclass(frozen=True)
 class ValueCounts:
-    """The distinct values among whole numbers, ascending, with how often each occurs."""
+    """The sorted distinct values of an array of non-negative integers, and their counts."""
 
     values: NDArray[Any]
     counts: Counts
@@ -48,22 +60,10 @@ class ValueCounts:
         return cls(values, counts[values], (np.cumsum(counts > 0, dtype=np.int32) - 1)[numbers])
 
 
-def encode_pairs(major: NDArray[Any], minor: NDArray[Any], minors: int) -> Counts:
-    """One number for each pair, which `divmod` by `minors` takes apart."""
-    numbers: Counts = np.multiply(major, minors, dtype=np.int64)
-    numbers += minor
-    return numbers
-
-
 def count_values(numbers: Counts, below: int) -> tuple[Counts, Counts]:
-    """A tally's values and counts alone."""
+    """Return the values and counts of `ValueCounts`, without the cost of its index."""
     if below > 4 * len(numbers):
         return np.unique(numbers, return_counts=True)
     counts = np.bincount(numbers, minlength=below)
     values = np.flatnonzero(counts)
     return values, counts[values]
-
-
-def distinct_rows(values: Floats) -> Floats:
-    """Return the one row that a broadcast array repeats, or any other array as it is."""
-    return values[:1] if values.strides[0] == 0 else values

@@ -1,4 +1,4 @@
-"""What every kind of component has in common."""
+"""The base classes of components, and how a component is written in pipeline syntax."""
 
 import time
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ from evalkit.core.errors import ComponentError, EvalkitError
 from evalkit.core.parameters import Parameters, parameters, snake_case
 
 IMPORTED_AT = time.time()
-"""No plugin was loaded before this, so a file that is older is the code that runs."""
+"""No plugin was loaded before this time, so an older source file matches the running code."""
 
 Form = Literal["matrix", "raw", "frame"]
 
@@ -47,7 +47,7 @@ class Component(Parameters):
 
     @property
     def module(self) -> str:
-        """Where its code is, so that a run can record the version."""
+        """The module that defines it, so that a run can record its version."""
         return type(self).__module__
 
     @property
@@ -55,7 +55,7 @@ class Component(Parameters):
         return {name: getattr(self, name) for name in parameters(type(self))}
 
     def __str__(self) -> str:
-        return spell_step(self.display_name, self.arguments)
+        return format_step(self.display_name, self.arguments)
 
 
 @dataclass(frozen=True)
@@ -66,13 +66,15 @@ class MatrixStep(Component):
     """Whether it needs features that are never negative."""
 
     def takes(self, inputs: Inputs) -> Form:
-        """The form in which it takes the data, when no featurizer comes before it."""
+        """Return the form in which it takes the data when no featurizer comes before it."""
         return "matrix"
 
 
 @contextmanager
-def blame(component: Component, kind: type[EvalkitError] = ComponentError) -> Iterator[None]:
-    """Put the component's name on whatever goes wrong inside."""
+def attribute_errors(
+    component: Component, kind: type[EvalkitError] = ComponentError
+) -> Iterator[None]:
+    """Re-raise any error from the block as `kind`, prefixed with the component's name."""
     try:
         yield
     except ComponentError:
@@ -82,8 +84,8 @@ def blame(component: Component, kind: type[EvalkitError] = ComponentError) -> It
         raise kind(f"{component.display_name}: {str(cause).strip()}") from error
 
 
-def spell_step(name: str, arguments: Mapping[str, Any]) -> str:
-    """A step in pipeline syntax, such that parsing it gives the step back."""
+def format_step(name: str, arguments: Mapping[str, Any]) -> str:
+    """Format a step in pipeline syntax, so that parsing the text gives the step back."""
     inside = ", ".join(f"{key}={spell(value)}" for key, value in arguments.items())
     return f"{name}({inside})" if inside else name
 

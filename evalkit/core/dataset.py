@@ -1,29 +1,20 @@
-"""A data set in memory, whatever it was read from, and the findings about it."""
+"""A data set in memory: its inputs, its source, and the findings from reading it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import polars as pl
 
 from evalkit.core.arrays import Codes, Matrix
 from evalkit.core.target import Target
 
-
-@dataclass(frozen=True)
-class Finding:
-    code: str
-    """Stable, for programs to match on: `rows_without_label`."""
-    message: str
-    """A sentence or two, with the consequence in numbers."""
-
-
-InputKind: TypeAlias = Literal["text", "table", "matrix"]
+MISSING_CATEGORY = "(missing)"
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """All that a pipeline may read of the rows. It holds no labels."""
+    """The features that a pipeline may read. They include no labels."""
 
     rows: int
     text: pl.Series | None = None
@@ -36,13 +27,13 @@ class Inputs:
     """The features as Python passed them (a frame, an array), for the user's own estimators."""
 
     @property
-    def kind(self) -> InputKind:
+    def kind(self) -> Literal["text", "table", "matrix"]:
         return "text" if self.text is not None else "table" if self.table is not None else "matrix"
 
 
 @dataclass(frozen=True)
 class Source:
-    """Where the rows came from, and how they were understood."""
+    """Where the rows came from, and the role of each column."""
 
     name: str
     """As the user gave it, or a word such as `data frame`."""
@@ -51,8 +42,16 @@ class Source:
     """Column names under `label`, `text`, `id`, `group`, `numeric`, `categorical`, `free text`
     and `ignored`. A role with no column is left out."""
     directives: Mapping[str, str] = field(default_factory=dict)
-    """What the file says of itself: `pos-label` (a class, as spelled in `classes`) and
+    """Settings in the file itself: `pos-label` (a class, as written in `classes`) and
     `pos-features` (words, separated by spaces)."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    """Stable, for programs to match on: `rows_without_label`."""
+    message: str
+    """A sentence or two, with the consequence in numbers."""
 
 
 @dataclass(frozen=True)
@@ -72,13 +71,10 @@ class Dataset:
     """With a given test set: its rows follow the training rows, from this one on."""
     findings: tuple[Finding, ...] = ()
     verbatim: pl.Series | None = None
-    """The text as in the file, before `inputs.text` lost its padding."""
+    """The text as in the file, including the padding that `inputs.text` lacks."""
 
     def __len__(self) -> int:
         return len(self.target)
-
-
-MISSING_CATEGORY = "(missing)"
 
 
 def encode_categories(column: pl.Series) -> tuple[list[str], Codes]:

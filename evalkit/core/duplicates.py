@@ -1,4 +1,4 @@
-"""Finds the rows that are not independent: copies of each other, or members of a group."""
+"""Finds the rows that are not independent: duplicates, and members of the same group."""
 
 from collections.abc import Iterable
 
@@ -11,13 +11,13 @@ from evalkit.core.dataset import Dataset, Inputs
 from evalkit.core.run import Rows
 
 _FEW, _CONTINUOUS = 10, 20
-"""Between these numbers of values, only a finely measured column is continuous."""
+"""A column with between this many distinct values is continuous only if it has fine decimals."""
 
 
 def make_rows(dataset: Dataset) -> Rows:
-    """What a run keeps of the data."""
+    """Select what a run keeps of a data set, and find its duplicates and clusters."""
     inputs = dataset.inputs
-    duplicates = _repeats(_fingerprints(inputs))
+    duplicates = _factorize_if_repeated(_hash_rows(inputs))
     groups = None if dataset.groups is None else factorize(dataset.groups)
     certain = duplicates is not None and (inputs.text is not None or _has_continuous_column(inputs))
     return Rows(
@@ -29,30 +29,30 @@ def make_rows(dataset: Dataset) -> Rows:
         inputs.text if dataset.verbatim is None else dataset.verbatim,
         dataset.columns,
         duplicates,
-        _merged(duplicates if certain else None, groups),
+        _find_clusters(duplicates if certain else None, groups),
     )
 
 
 def factorize(values: pl.Series) -> Codes:
-    """Equal values get the same number, in order of first appearance. Each null gets its own."""
+    """Encode values as integers, in order of first appearance. Each null gets its own code."""
     first = np.arange(len(values), dtype=np.int32)
-    # Few values repeat, and sorting their hashes is the quickest way to find which may.
+    # Few values repeat, and sorting their hashes is the quickest way to find the candidates.
     hashes = values.hash()
     ordered = np.sort(hashes.to_numpy())
-    suspects = pl.Series(ordered[1:][ordered[1:] == ordered[:-1]]).implode()
-    repeated = (hashes.is_in(suspects) & values.is_not_null()).arg_true()
+    collisions = pl.Series(ordered[1:][ordered[1:] == ordered[:-1]]).implode()
+    repeated = (hashes.is_in(collisions) & values.is_not_null()).arg_true()
     frame = pl.DataFrame({"row": repeated, "value": values.gather(repeated)})
     first[repeated.to_numpy()] = frame.select(pl.col("row").min().over("value")).to_series()
     return (np.cumsum(first == np.arange(len(first)), dtype=np.int32) - 1)[first]
 
 
-def _repeats(values: pl.Series) -> Codes | None:
+def _factorize_if_repeated(values: pl.Series) -> Codes | None:
     numbers = factorize(values)
     return None if numbers.max() + 1 == len(numbers) else numbers
 
 
-def _fingerprints(inputs: Inputs) -> pl.Series:
-    """Equal for equal rows. An empty text is nobody's copy."""
+def _hash_rows(inputs: Inputs) -> pl.Series:
+    """Hash each row's input. An empty text gets null, so that it is never a duplicate."""
     if inputs.text is not None:
         return pl.select(pl.when(inputs.text != "").then(inputs.text.hash())).to_series()
     if inputs.table is not None:
@@ -65,15 +65,15 @@ def _fingerprints(inputs: Inputs) -> pl.Series:
 
 
 def _has_continuous_column(inputs: Inputs) -> bool:
-    """Identical rows can then only be copies; otherwise they may repeat by chance."""
+    """Return whether identical rows must be duplicates, and cannot be equal by chance."""
     if inputs.table is not None:
         free_text = inputs.table.select(pl.col(pl.String)).width > 0
         columns = (each.to_numpy() for each in inputs.table.select(pl.col(pl.Float64)))
         return free_text or any(_is_continuous(column, inputs.rows) for column in columns)
-    return any(_is_continuous(column, inputs.rows) for column in _columns(inputs.matrix))
+    return any(_is_continuous(column, inputs.rows) for column in _iter_columns(inputs.matrix))
 
 
-def _columns(x: Matrix) -> Iterable[Matrix]:
+def _iter_columns(x: Matrix) -> Iterable[Matrix]:
     if not is_sparse(x):
         return x.T if x.dtype.itemsize > 1 else ()
     by_column = x.tocsc()
@@ -88,7 +88,8 @@ def _is_continuous(column: Matrix, rows: int) -> bool:
     return len(distinct) > _FEW and not np.allclose(distinct, distinct.round(1))
 
 
-def _merged(duplicates: Codes | None, groups: Codes | None) -> Codes | None:
+def _find_clusters(duplicates: Codes | None, groups: Codes | None) -> Codes | None:
+    """Join duplicates and groups into clusters, the connected components of both relations."""
     if groups is None:
         return duplicates
     if duplicates is not None:
@@ -96,8 +97,7 @@ def _merged(duplicates: Codes | None, groups: Codes | None) -> Codes | None:
 
         count = int(groups.max()) + 1
         size = count + int(duplicates.max()) + 1
-        links = sparse.coo_array(
-            (np.ones(len(groups), bool), (groups, duplicates + count)), (size, size)
-        )
+        edges = groups, duplicates + count
+        links = sparse.coo_array((np.ones(len(groups), bool), edges), (size, size))
         groups = connected_components(links, directed=False)[1][groups]
-    return _repeats(pl.Series(groups))
+    return _factorize_if_repeated(pl.Series(groups))

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 
 class EvalkitError(ValueError):
-    """Says what is wrong, where, and what to do next."""
+    """The base class. A message says what is wrong, where, and what to do next."""
 
 
 class UsageError(EvalkitError):
@@ -26,7 +26,7 @@ class ComponentError(EvalkitError):
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, or lists the choices when none is near."""
+    """Return a sentence that suggests the closest choice, or lists them if none is close."""
     names = list(choices)
     folded = {name.casefold(): name for name in names}
     if near := get_close_matches(word.casefold(), folded, n=1):
@@ -35,13 +35,13 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """One line, in which control characters and changes of direction show and do not act."""
+    """Escape control characters and bidirectional marks, so that the text prints as one line."""
     hidden = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
     return re.sub(hidden, lambda found: repr(found[0])[1:-1], text)
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:
-    """`'a', 'b' and 3 more`: quoted, so that padding and control characters show."""
+    """Format items as `'a', 'b' and 3 more`. Quoting shows padding and control characters."""
     values = list(items)
     shown = ", ".join(map(repr, values[:most]))
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"

@@ -1,4 +1,4 @@
-"""The stated limits. Past one, evalkit refuses at once and names it."""
+"""The documented size limits. Exceeding one raises an error that names it."""
 
 MIB = 2**20
 GIB = 2**30
@@ -24,4 +24,4 @@ SCORE_BYTES = 512 * MIB
 """Past this, a system keeps the scores of each row's true and top classes only."""
 
 RESAMPLED_ROWS = 200_000
-"""The most tested rows for a bootstrap or permutation test that must rescore each resample."""
+"""The most test rows for a bootstrap or permutation test that must rescore each resample."""

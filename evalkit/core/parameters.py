@@ -27,14 +27,14 @@ def param(
     at_most: float | None = None,
     metavar: str | None = None,
 ) -> T:
-    """A dataclass field with a help text and, for numbers, bounds."""
+    """Declare a dataclass field with a help text and, for numbers, bounds."""
     bounds = {"above": above, "at least": at_least, "below": below, "at most": at_most}
     stated = {word: bound for word, bound in bounds.items() if bound is not None}
     return field(default=default, metadata={"help": help, "bounds": stated, "metavar": metavar})
 
 
 class _FrozenDict(dict[Any, Any]):
-    """Keeps a component hashable, which is how pipelines that start alike are recognized."""
+    """A hashable dict. Components are hashed to find the steps that pipelines share."""
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(frozenset(self.items()))
@@ -60,15 +60,13 @@ class Parameter:
         limits = " and ".join(f"{word} {bound:g}" for word, bound in self.bounds.items())
         return _describe_type(self.type) + (f" ({limits})" if limits else "")
 
-    def checked(self, value: object) -> object:
-        try:
+    def validate(self, value: object) -> object:
+        """Convert a value to the parameter's type, and check its bounds."""
+        with suppress(TypeError):
             value = _convert(value, self.type)
-            valid = not isinstance(value, int | float) or self._allows(value)
-        except TypeError:
-            valid = False
-        if not valid:
-            raise UsageError(f"{self.name} must be {self.expects}, not {value!r}.")
-        return value
+            if not isinstance(value, int | float) or self._allows(value):
+                return value
+        raise UsageError(f"{self.name} must be {self.expects}, not {value!r}.")
 
     def _allows(self, number: float) -> bool:
         bound = self.bounds.get
@@ -81,11 +79,11 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Parameters:
-    """Checks every field against its type and bounds when an instance is made."""
+    """A dataclass that validates every field against its type and bounds on construction."""
 
     def __post_init__(self) -> None:
         for parameter in parameters(type(self)).values():
-            value = parameter.checked(getattr(self, parameter.name))
+            value = parameter.validate(getattr(self, parameter.name))
             object.__setattr__(self, parameter.name, value)
 
 
@@ -107,7 +105,7 @@ def _parameters(cls: Any) -> Mapping[str, Parameter]:
 
 
 def parameters(cls: type) -> Mapping[str, Parameter]:
-    """A dataclass's parameters, in the order of its constructor."""
+    """Return a dataclass's parameters, in the order of its constructor."""
     return _parameters(typing.cast(Any, cls))
 
 
@@ -123,7 +121,7 @@ def snake_case(name: str) -> str:
 
 
 def alternatives(hint: Any) -> tuple[Any, ...]:
-    """The members of a union, or the type itself."""
+    """Return the members of a union, or else the type itself."""
     union = typing.get_origin(hint) in (typing.Union, types.UnionType)
     return typing.get_args(hint) if union else (hint,)
 
@@ -136,11 +134,9 @@ def _convert(value: Any, hint: Any) -> object:
         return value
     plain = _map_nested(value, _to_builtin)
     for option in alternatives(hint):
-        one_of_many = isinstance(plain, str) and typing.get_args(option)[:1] == (str,)
+        is_item = isinstance(plain, str) and typing.get_args(option)[:1] == (str,)
         with suppress(msgspec.ValidationError):
-            converted = msgspec.convert(
-                [plain] if one_of_many else plain, option, dec_hook=_to_path
-            )
+            converted = msgspec.convert([plain] if is_item else plain, option, dec_hook=_to_path)
             return _map_nested(converted, lambda leaf: leaf)
     raise TypeError(value)
 

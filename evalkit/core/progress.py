@@ -9,7 +9,7 @@ from typing import Any
 
 @contextmanager
 def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with each amount of work that is done."""
+    """Show a progress bar, and yield a function that advances it by an amount of work."""
     if not (total and sys.stderr and sys.stderr.isatty()):
         yield lambda done: None
         return
@@ -23,7 +23,7 @@ def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
 
 @cache
 def _console() -> Any:
-    """Bars stack up only if they share a console."""
+    """Return the one console, since nested bars must share it."""
     from rich.console import Console
 
     return Console(stderr=True)

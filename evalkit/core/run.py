@@ -1,6 +1,6 @@
 """The record of an experiment. Analysis reads nothing else, whoever made the predictions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from evalkit.core.target import Target
 
 @dataclass(frozen=True)
 class Rows:
-    """What is kept of the data. `Dataset` describes the fields that it shares."""
+    """The part of a data set that a run keeps. `Dataset` documents the shared fields."""
 
     target: Target
     source: Source
@@ -23,13 +23,13 @@ class Rows:
     ids: pl.Series | None = None
     groups: pl.Series | None = None
     text: pl.Series | None = None
-    """As in the file. Pipelines get it, and copies are found, with its padding trimmed."""
+    """As in the file. Pipelines and duplicate detection see it without its padding."""
     columns: pl.DataFrame = field(default_factory=pl.DataFrame)
     duplicates: Codes | None = None
     """Rows with the same input share a number. None when all rows differ."""
     clusters: Codes | None = None
-    """Rows that are not independent, as copies or as members of a group, share a number; the
-    numbers run from 0 without gaps. None when every row stands alone."""
+    """Rows that are not independent, as duplicates or members of a group, share a number; the
+    numbers run from 0 without gaps. None when all rows are independent."""
 
     def __len__(self) -> int:
         return len(self.target)
@@ -54,13 +54,13 @@ class Fold:
 
     @property
     def train_size(self) -> int:
-        """0 for predictions made elsewhere."""
+        """The number of training rows, which is 0 for imported predictions."""
         return self.rows - len(self.test) - len(self.unused)
 
 
 @dataclass(frozen=True)
 class Scores:
-    """How strongly a model backed each class, in each row. A class it never saw has -inf."""
+    """A model's score for each class, in each row. A class absent from training has -inf."""
 
     probabilistic: bool
     """True: natural logs of probabilities that sum to one, so log-odds survive saturation.
@@ -86,7 +86,7 @@ class Scores:
             values -= top[:, None]
             odds = np.exp(values)
             total = odds.sum(axis=1)
-            # Summing the other classes apart keeps the top's distance from certainty.
+            # Summing the other classes separately keeps precision when the top is near 1.
             is_top = values == 0
             top = -np.log1p((odds * ~is_top).sum(axis=1) + (is_top.sum(axis=1) - 1))
             values += top[:, None]
@@ -96,34 +96,28 @@ class Scores:
 
     @classmethod
     def _constant(cls, row: Floats, labels: Codes, *, probabilistic: bool, keep: bool) -> Self:
-        """The same scores for every row, as a baseline gives them, take the room of one."""
+        """Broadcast one row of scores, as a baseline gives, so that they take no more memory."""
         one = cls.of(row, labels[:1], probabilistic=probabilistic)
         assert one.classes is not None
-
-        def spread(array: Any) -> Any:
-            return None if array is None else np.broadcast_to(array, labels.shape + array.shape[1:])
-
-        classes = spread(one.classes) if keep else None
-        return cls(
-            probabilistic,
-            one.classes[0].take(labels),
-            spread(one.top),
-            spread(one.squares),
-            classes,
-        )
+        rows = one._map(lambda array: np.broadcast_to(array, labels.shape + array.shape[1:]))
+        true = one.classes[0].take(labels)
+        return replace(rows, true=true, classes=rows.classes if keep else None)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        def joined(name: str) -> Any:
+        def concatenate(name: str) -> Any:
             arrays = [getattr(part, name) for part in parts]
             return None if any(array is None for array in arrays) else np.concatenate(arrays)
 
-        return cls(parts[0].probabilistic, *map(joined, ("true", "top", "squares", "classes")))
+        return cls(parts[0].probabilistic, *map(concatenate, ("true", "top", "squares", "classes")))
 
     def __getitem__(self, rows: Any) -> Self:
+        return self._map(lambda array: array[rows])
+
+    def _map(self, function: Callable[[Floats], Floats]) -> Self:
         arrays = (self.true, self.top, self.squares, self.classes)
-        taken: list[Any] = [None if array is None else array[rows] for array in arrays]
-        return type(self)(self.probabilistic, *taken)
+        mapped: list[Any] = [None if array is None else function(array) for array in arrays]
+        return type(self)(self.probabilistic, *mapped)
 
 
 @dataclass(frozen=True)
@@ -149,7 +143,7 @@ class Predictions:
 
 @dataclass(frozen=True)
 class Seconds:
-    """Summed over folds, so with several jobs they can exceed the time that passed."""
+    """A system's times, summed over folds. With several jobs they can exceed the wall time."""
 
     shared: float = 0.0
     """Tokenizing and counting: done once, and charged in full to each system that needs it."""
@@ -163,21 +157,21 @@ class Seconds:
 
 @dataclass(frozen=True)
 class Fit:
-    """What one fold's fit chose to tell."""
+    """What is recorded about the model of one fold."""
 
     tuned: Mapping[str, Any] = field(default_factory=dict)
-    """The value picked for each tuned parameter, such as `{"nb.alpha": 0.1}`."""
+    """The value chosen for each tuned hyperparameter, such as `{"nb.alpha": 0.1}`."""
     chosen: Mapping[str, Any] = field(default_factory=dict)
     """JSON values from the model, such as `{"words": ["rain", "snow"]}`."""
     strongest: Mapping[str, Sequence[tuple[str, float]]] = field(default_factory=dict)
-    """For each class, the features that speak most for it, with weights. First fold only."""
+    """For each class, its most indicative features and their weights. First fold only."""
 
 
 @dataclass(frozen=True)
 class System:
     name: str
     pipeline: str
-    """In full, with every default. For predictions made elsewhere, where they came from."""
+    """In full, with every default. For imported predictions, where they came from."""
     tested: tuple[Predictions, ...] = ()
     """For each of the run's folds, predictions for `fold.test`. Empty after an error."""
     trained: tuple[Predictions, ...] = ()
@@ -189,10 +183,10 @@ class System:
 
 @dataclass(frozen=True)
 class Provenance:
-    """What it takes to make the run again."""
+    """What is needed to reproduce the run."""
 
     split: str
-    """The splitter's name; `test` for a given test set, `predictions` for ones made elsewhere."""
+    """The splitter's name; `test` for a given test set, `predictions` for imported ones."""
     seed: int = 0
     splitter: str | None = None
     """In full, with every default."""
@@ -211,7 +205,7 @@ class Run:
     """`majority`, then `random`."""
     provenance: Provenance
     findings: tuple[Finding, ...] = ()
-    """What reading and training noticed. Analysis adds its own."""
+    """The findings from reading and training. Analysis adds its own."""
 
     @property
     def target(self) -> Target:

@@ -31,25 +31,23 @@ class Domains:
             )
         domains = cls(by, names, index)
         if rows.target.classes and domains.strata(rows).max() < len(names):
-            raise InputError(
-                f"Each value of --by {by} has one class, so there is nothing to learn."
-            )
+            raise InputError(f"Each value of --by {by} has one class, so nothing can be learned.")
         return domains
 
     def strata(self, rows: Rows) -> Codes:
-        """A number for each class of each domain. One split of these splits every domain."""
+        """Number each pair of domain and class, so that one stratified split covers them all."""
         strata = rows.target.strata
         cells = encode_pairs(self.index, strata, int(strata.max()) + 1)
         return np.unique(cells, return_inverse=True)[1].astype(np.int32)
 
     def folds(self, split: Fold) -> list[Fold]:
-        """For each domain, a fold that trains on it alone and tests all domains."""
+        """Make a fold for each domain, which trains on it alone and tests on all domains."""
         train = split.train
         for side, rows in (("training", train), ("test", split.test)):
             if lacking := [self.names[at] for at in np.flatnonzero(self.sizes(rows) == 0).tolist()]:
                 raise InputError(
                     f"The split leaves no {side} rows in {listing(lacking)}"
-                    f" of --by {self.by}. Remove or merge so small a domain."
+                    f" of --by {self.by}. Remove or merge such small domains."
                 )
         return [replace(split, unused=train[self.index[train] != at]) for at in range(len(self))]
 

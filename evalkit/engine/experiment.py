@@ -18,21 +18,14 @@ from evalkit.core.progress import progress
 from evalkit.core.run import Fold, Provenance, Rows, Run, System
 from evalkit.core.target import Target
 from evalkit.engine.provenance import add_provenance, hash_data
-from evalkit.engine.scheduler import CheckpointFolder, EngineSettings, run_grids
+from evalkit.engine.scheduler import Scheduler
 from evalkit.engine.splitting import make_folds, make_test_fold, to_population
 from evalkit.engine.training_fold import Keep, TrainingFold
-from evalkit.engine.tuning import Tuning
 from evalkit.io.column_names import require_column
 from evalkit.io.datasets import load_dataset
 from evalkit.metrics.base import Metric, MetricSet
-from evalkit.pipeline.parsing import (
-    as_list,
-    find_metrics,
-    make_grids,
-    make_splitter,
-    parse_pipelines,
-)
-from evalkit.pipeline.planning import PipelineGrid
+from evalkit.pipeline.parsing import as_list, find_metrics, make_splitter, parse_pipelines
+from evalkit.pipeline.planning import PipelineGrid, make_grid
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.readers import Table
 from evalkit.plugin.splitters import Splitter
@@ -46,7 +39,7 @@ class TrainingTask(ABC):
     target_type: ClassVar[type[Target]]
     fold_type: ClassVar[type[TrainingFold]] = TrainingFold
     metrics: ClassVar[Sequence[type[Metric]]]
-    """Those that every report has. The first is the default primary metric."""
+    """The metrics in every report. The first is the default primary metric."""
     baselines: ClassVar[Sequence[Any]]
     """Pipelines that ignore the input. Gains are over the first one that has a score."""
 
@@ -71,7 +64,7 @@ class TrainingTask(ABC):
 
 @dataclass(frozen=True)
 class Experiment:
-    """Every command that fits pipelines starts here."""
+    """The checked data, pipelines and splitter of a command that fits pipelines."""
 
     options: TrainOptions
     task: TrainingTask
@@ -108,25 +101,26 @@ class Experiment:
         )
         inputs, source = dataset.inputs, dataset.source
         named = named or parse_pipelines(task.default_pipelines(inputs, metrics.primary), registry)
-        grids = make_grids(named, inputs, registry)
-        baselines = make_grids(parse_pipelines(task.baselines, registry), inputs, registry)
+        grids = [make_grid(name, steps, inputs, registry) for name, steps in named.items()]
+        baselines = _make_baselines(task, inputs, registry)
         asked = source.directives.get("pos-label") if options.positive is None else options.positive
         dataset = replace(
             dataset,
             target=task.set_positive(dataset.target, asked, np.s_[: dataset.test_start]),
-            source=source if any(g.reads_columns(inputs) for g in grids) else _text_only(source),
+            source=source
+            if any(g.reads_columns(inputs) for g in grids)
+            else _ignore_other_columns(source),
             columns=_select_columns(dataset.columns, [*not_features, *slices], source.name),
         )
-        experiment = cls(
-            options, task, dataset, make_rows(dataset), grids, baselines, splitter, metrics
-        )
+        rows = make_rows(dataset)
         for grid in grids:
-            grid.check(experiment.settings.task, metrics.primary)
-        return experiment
+            grid.check(_make_context(rows, options.seed), metrics.primary)
+        return cls(options, task, dataset, rows, grids, baselines, splitter, metrics)
 
     @property
-    def settings(self) -> EngineSettings:
-        return _make_settings(self.rows, self.task, self.metrics, self.options)
+    def context(self) -> Task:
+        """What components are told about the data and the run."""
+        return _make_context(self.rows, self.options.seed)
 
     def split(self) -> tuple[Fold, ...]:
         if self.dataset.test_start is not None:
@@ -144,25 +138,30 @@ class Experiment:
         checkpoints: Path | None = None,
     ) -> Run:
         """Fit every pipeline on every fold. With `checkpoints`, finished folds are kept there."""
-        options, dataset, count = self.options, self.dataset, len(self.grids)
+        options, dataset, splitter = self.options, self.dataset, self.splitter
+        count = len(self.grids)
         grids = [*self.grids, *(self.baselines if baselines else ())]
         digest = hash_data(self.rows, dataset.inputs) if checkpoints else None
+        scheduler = Scheduler(
+            dataset.inputs,
+            self.rows,
+            folds,
+            self.context,
+            self.task.fold_type,
+            self.metrics.primary,
+            jobs=count_cores(options.jobs),
+            cluster=options.cluster if isinstance(options, ClusterOptions) else None,
+            train_scores=train_scores,
+            keep=keep,
+            checkpoints=checkpoints,
+            data_hash=digest,
+        )
         with progress("Fitting", len(grids) * len(folds)) as advance:
-            settings = replace(
-                self.settings,
-                cluster=options.cluster if isinstance(options, ClusterOptions) else None,
-                train_scores=train_scores,
-                keep=keep,
-                resuming=CheckpointFolder(checkpoints, digest) if checkpoints and digest else None,
-                progress=advance,
-            )
-            systems, findings = run_grids(dataset.inputs, self.rows, grids, folds, settings)
+            systems, findings = scheduler.run(grids, advance)
         if any(grid.reads_columns(dataset.inputs) for grid in self.grids):
             findings = (*self.task.check_features(dataset, self.rows.clusters), *findings)
-        split = (
-            (self.splitter.display_name, str(self.splitter)) if self.splitter else ("test", None)
-        )
-        provenance = Provenance(split[0], options.seed, split[1], digest)
+        name, text = (splitter.display_name, str(splitter)) if splitter else ("test", None)
+        provenance = Provenance(name, options.seed, text, digest)
         findings = (*dataset.findings, *findings)
         return Run(self.rows, tuple(folds), systems[:count], systems[count:], provenance, findings)
 
@@ -172,41 +171,37 @@ class Experiment:
             pipelines = [f"{k}={v}" if isinstance(v, str) else v for k, v in pipelines.items()]
         arguments = [self.options.data, *as_list(pipelines)]
         used = [component for grid in self.grids for component in grid.candidates[0].components]
-        return add_provenance(
-            run, command, arguments, self.options, [*used, *filter(None, [self.splitter])]
-        )
+        used += [self.splitter] if self.splitter else []
+        return add_provenance(run, command, arguments, self.options, used)
 
 
 def add_baselines(run: Run, task: TrainingTask, metrics: MetricSet, options: RunOptions) -> Run:
     """Fit the task's baselines for a run of imported predictions."""
-    inputs, registry = Inputs(len(run.rows)), Registry()
-    grids = make_grids(parse_pipelines(task.baselines, registry), inputs, registry)
+    inputs = Inputs(len(run.rows))
+    grids = _make_baselines(task, inputs, Registry())
     scored = any(system.tested[0].scores for system in run.systems)
-    settings = replace(
-        _make_settings(run.rows, task, metrics, options), keep=None if scored else "labels"
-    )
-    fitted, _ = run_grids(inputs, run.rows, grids, run.folds, replace(settings, jobs=1))
+    context = _make_context(run.rows, options.seed)
+    scheduler = Scheduler(inputs, run.rows, run.folds, context, task.fold_type, metrics.primary)
+    fitted, _ = replace(scheduler, keep=None if scored else "labels").run(grids)
     return replace(run, baselines=tuple(System(s.name, s.pipeline, s.tested) for s in fitted))
 
 
 def count_cores(jobs: int | None = None) -> int:
-    """Polars knows how many cores this process may use, a container's quota included."""
+    """Return `jobs`, or else the usable cores. Polars' count respects a container's quota."""
     return jobs or pl.thread_pool_size()
 
 
-def _make_settings(
-    rows: Rows, task: TrainingTask, metrics: MetricSet, options: RunOptions
-) -> EngineSettings:
-    classes, positive = rows.target.classes, rows.target.positive
-    context = Task(
-        classes, options.seed, positive if classes else None, directives=rows.source.directives
-    )
-    return EngineSettings(
-        context, task.fold_type, Tuning(metrics.primary), count_cores(options.jobs)
-    )
+def _make_baselines(task: TrainingTask, inputs: Inputs, registry: Registry) -> list[PipelineGrid]:
+    named = parse_pipelines(task.baselines, registry)
+    return [make_grid(name, steps, inputs, registry) for name, steps in named.items()]
 
 
-def _text_only(source: Source) -> Source:
+def _make_context(rows: Rows, seed: int) -> Task:
+    positive = rows.target.positive if rows.target.classes else None
+    return Task(rows.target.classes, seed, positive, directives=rows.source.directives)
+
+
+def _ignore_other_columns(source: Source) -> Source:
     """Mark the columns beside a text as ignored, since no pipeline reads them."""
     if "text" not in source.roles:
         return source

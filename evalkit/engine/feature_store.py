@@ -1,4 +1,4 @@
-"""The extracted features and the labels of all rows, which every fold draws on."""
+"""The extracted features and the target of all rows, which every fold shares."""
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
@@ -33,18 +33,18 @@ class FeatureStore:
     _totals: Once = field(default_factory=Once)
 
     def sums(self, extraction: Extraction, summand: Summand, fold: Fold, test: Matrix) -> ClassSums:
-        """The sums of each class in a fold's training rows. `test` is its test rows' features."""
+        """Sum the features by class over a fold's training rows, given its test features."""
 
         def of(values: Matrix, rows: Codes | slice) -> ClassSums:
-            # A row to predict has no class. Any will do, as it is taken away again.
-            return ClassSums.of(
-                summand(values), self.target.values[rows].clip(0), len(self.task.classes)
-            )
+            # An unlabelled row may count for any class, since it is subtracted again.
+            y = self.target.values[rows].clip(0)
+            return ClassSums.of(summand(values), y, len(self.task.classes))
 
-        return self._of_training_rows(extraction, summand, of, fold, test)
+        x = self.features[extraction].values
+        return self._sum_training_rows(x, (extraction, summand), of, fold, test)
 
     def class_sizes(self, fold: Fold) -> NDArray[Any]:
-        """In a fold's training rows."""
+        """Count the training rows of each class in a fold."""
 
         def of(rows: Codes | slice) -> NDArray[Any]:
             return np.bincount(self.target.values[rows].clip(0), minlength=len(self.task.classes))
@@ -54,45 +54,33 @@ class FeatureStore:
         return np.asarray(total - of(fold.test) - of(fold.unused)) if fold.train_size else total
 
     def totals(self, extraction: Extraction, fold: Fold, test: Matrix) -> NDArray[Any]:
-        """Each feature's sum in a fold's training rows."""
-        return np.asarray(
-            self._of_training_rows(extraction, None, lambda x, _: x.sum(axis=0), fold, test)
-        )
-
-    def _of_training_rows(
-        self,
-        extraction: Extraction,
-        key: Hashable,
-        of: Callable[[Matrix, Any], Sum],
-        fold: Fold,
-        test: Matrix,
-    ) -> Sum:
-        """Directly, or as the total less the other rows: whichever visits fewer."""
+        """Sum each feature over a fold's training rows."""
         x = self.features[extraction].values
+        sums = self._sum_training_rows(x, extraction, lambda part, _: part.sum(axis=0), fold, test)
+        return np.asarray(sums)
+
+    def _sum_training_rows(
+        self, x: Matrix, key: Hashable, of: Callable[[Matrix, Any], Sum], fold: Fold, test: Matrix
+    ) -> Sum:
+        """Sum the training rows, or subtract the others from the total if they are fewer."""
 
         def of_block(start: int, end: int) -> Sum:
-            return of(_block(x, start, end), slice(start, end))
+            return of(_slice_rows(x, start, end), slice(start, end))
 
         if fold.train_size * 2 < fold.rows:
             train = fold.train
             return of(x[train], train)
         # Every fold needs the total, so the threads that would wait for it each take a piece.
-        cuts = np.linspace(
-            0, fold.rows, 2 + min(fold.rows // _ROWS_IN_A_PIECE, 3), dtype=int
-        ).tolist()
-        pieces = [
-            self._totals.started((extraction, key, a), partial(of_block, a, b))
-            for a, b in pairwise(cuts)
-        ]
-        total = self._totals((extraction, key), lambda: reduce(add, (p.result() for p in pieces)))
+        count = 1 + min(fold.rows // _ROWS_IN_A_PIECE, 3)
+        blocks = pairwise(np.linspace(0, fold.rows, count + 1, dtype=int).tolist())
+        pieces = [self._totals.start((key, a), partial(of_block, a, b)) for a, b in blocks]
+        total = self._totals(key, lambda: reduce(add, (p.result() for p in pieces)))
         sums: Sum = total - of(test, fold.test)
-        if len(fold.unused):
-            sums = sums - of(x[fold.unused], fold.unused)
-        return sums
+        return sums - of(x[fold.unused], fold.unused) if len(fold.unused) else sums
 
 
-def _block(x: Matrix, start: int, end: int) -> Matrix:
-    """`x[start:end]`, which SciPy would copy."""
+def _slice_rows(x: Matrix, start: int, end: int) -> Matrix:
+    """Return `x[start:end]` as a view, where SciPy would make a copy."""
     if not is_sparse(x):
         return x[start:end]
     block, offsets = type(x)((end - start, x.shape[1]), dtype=x.dtype), x.indptr[start : end + 1]

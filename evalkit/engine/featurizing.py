@@ -6,47 +6,39 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalkit.core.arrays import Matrix
-from evalkit.core.component import Component, blame
+from evalkit.core.component import Component, attribute_errors
 from evalkit.core.errors import ComponentError
 from evalkit.engine.training_fold import ClassificationFold, TrainingFold
 from evalkit.engine.validation import checked_features
 from evalkit.pipeline.given import Given
 from evalkit.pipeline.planning import Pipeline
-from evalkit.plugin import (
-    Additive,
-    ClassSums,
-    Counter,
-    Features,
-    Featurizer,
-    Transform,
-    Transformer,
-)
+from evalkit.plugin import Additive, ClassSums, Counter, Features, Featurizer, Transformer
 
 
 @dataclass(frozen=True, eq=False)
 class FoldFeatures:
-    """What a classifier is given: a matrix of training rows, or only their sums."""
+    """The input of a classifier. `train` is the training matrix, or only its per-class sums."""
 
     train: Matrix | ClassSums
     test: Features
     training_rows: Callable[[], Features]
-    """For scoring them too."""
+    """Builds the features of the training rows, for training scores."""
 
 
-def summable(pipeline: Pipeline) -> bool:
-    """Whether the fit needs nothing of the training rows but sums."""
+def fits_from_sums(pipeline: Pipeline) -> bool:
+    """Return whether the pipeline can be fitted from per-class feature sums alone."""
     counters = [isinstance(each.featurizer, Counter) for each in pipeline.extractions]
     direct = all(counters) and not pipeline.transformers
     return direct and isinstance(pipeline.classifier, Additive)
 
 
-def from_sums(training: TrainingFold, pipeline: Pipeline) -> FoldFeatures:
+def featurize_sums(training: TrainingFold, pipeline: Pipeline) -> FoldFeatures:
     classifier = pipeline.classifier
     assert isinstance(training, ClassificationFold)
     assert isinstance(classifier, Additive)
     if not pipeline.extractions:
         sizes = training.store.class_sizes(training.fold)[training.classes]
-        return _row_numbers(training, ClassSums.from_class_counts(sizes))
+        return _baseline_features(training, ClassSums.from_class_counts(sizes))
     parts, tests, kept = [], [], []
     for extraction in pipeline.extractions:
         counter = extraction.featurizer
@@ -54,7 +46,7 @@ def from_sums(training: TrainingFold, pipeline: Pipeline) -> FoldFeatures:
         features = training.store.features[extraction]
         test = features.rows(training.fold.test)
         sums = training.store.sums(extraction, Additive.summand, training.fold, test.values)
-        with blame(counter):
+        with attribute_errors(counter):
             columns = counter.select_columns(sums.by_feature)
         columns = np.arange(test.width) if classifier.fixed_features else columns
         if classifier.summand is not Additive.summand:
@@ -71,47 +63,45 @@ def from_sums(training: TrainingFold, pipeline: Pipeline) -> FoldFeatures:
     return FoldFeatures(ClassSums.concatenate(parts), test, training_rows)
 
 
-def from_rows(training: TrainingFold, pipeline: Pipeline) -> FoldFeatures:
+def featurize_rows(training: TrainingFold, pipeline: Pipeline) -> FoldFeatures:
     if not pipeline.extractions:
-        return _row_numbers(training, training.rows[:, None])
+        return _baseline_features(training, training.rows[:, None])
     pairs = []
     for extraction in pipeline.extractions:
         features = training.store.features[extraction]
         train, test = features.rows(training.rows), features.rows(training.fold.test)
         if isinstance(counter := extraction.featurizer, Counter):
-            with blame(counter):
-                columns = counter.select_columns(
-                    training.store.totals(extraction, training.fold, test.values)
-                )
+            with attribute_errors(counter):
+                totals = training.store.totals(extraction, training.fold, test.values)
+                columns = counter.select_columns(totals)
             pairs.append((train.columns(columns), test.columns(columns)))
         else:
-            pairs.append(_fitted(extraction.featurizer, training, train, test))
+            pairs.append(_fit_transform(extraction.featurizer, training, train, test))
     train, test = (Features.hstack(each) for each in zip(*pairs, strict=True))
     _require_features(train, [each.featurizer for each in pipeline.extractions])
     for transformer in pipeline.transformers:
-        train, test = _fitted(transformer, training, train, test)
+        train, test = _fit_transform(transformer, training, train, test)
         _require_features(train, [transformer])
     return FoldFeatures(train.values, test, lambda: train)
 
 
-def _row_numbers(training: TrainingFold, train: Matrix | ClassSums) -> FoldFeatures:
-    """All that a baseline is shown."""
-    return FoldFeatures(
-        train, Features(training.fold.test[:, None]), lambda: Features(training.rows[:, None])
-    )
+def _baseline_features(training: TrainingFold, train: Matrix | ClassSums) -> FoldFeatures:
+    """Give a baseline the row numbers in place of features."""
+    test = Features(training.fold.test[:, None])
+    return FoldFeatures(train, test, lambda: Features(training.rows[:, None]))
 
 
-def _fitted(
+def _fit_transform(
     step: Featurizer | Transformer, training: TrainingFold, train: Features, test: Features
 ) -> tuple[Features, Features]:
     if isinstance(step, Given):
         return train, test
-    with blame(step):
-        transform: Transform = step.fit(train, training.y, training.task)
+    with attribute_errors(step):
+        transform = step.fit(train, training.y, training.task)
         train = checked_features(transform(train), len(training.rows))
         test = checked_features(transform(test), len(training.fold.test))
         if train.width != test.width:
-            raise ValueError(f"it gave {train.width:,} features in training, then {test.width:,}.")
+            raise ValueError(f"it made {train.width:,} features in training, then {test.width:,}.")
     return train, test
 
 

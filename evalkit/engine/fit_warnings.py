@@ -1,45 +1,37 @@
-"""Collects each fit's warnings, so that they are told once and not once for every fold."""
+"""Collects the warnings of each fit, so that they are shown once and not for every fold."""
 
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 _thread = threading.local()
 
 
-@dataclass(frozen=True, order=True)
-class FitWarning:
-    category: str
-    message: str
-
-
 @contextmanager
-def intercepted() -> Iterator[None]:
-    """Python's warning filters belong to the whole process, so one thread sets them for all."""
+def redirect_warnings() -> Iterator[None]:
+    """Send warnings to `record_warnings`. Filters are process-wide, so call it in one thread."""
     with warnings.catch_warnings(action="always"):
         for category in (DeprecationWarning, PendingDeprecationWarning, ResourceWarning):
             warnings.simplefilter("ignore", category)
         show = warnings.showwarning
 
         def record(message: Warning | str, category: type[Warning], *where: Any) -> None:
-            notices = getattr(_thread, "notices", None)
-            if notices is None:
+            if (recorded := getattr(_thread, "recorded", None)) is None:
                 show(message, category, *where)
             else:
-                notices.add(FitWarning(category.__name__, str(message).strip().partition("\n")[0]))
+                recorded.add((category.__name__, str(message).strip().partition("\n")[0]))
 
         warnings.showwarning = record  # type: ignore[assignment]
         yield
 
 
 @contextmanager
-def noticed() -> Iterator[set[FitWarning]]:
-    """The warnings that this thread gives, while they are `intercepted`."""
-    _thread.notices = notices = set[FitWarning]()
+def record_warnings() -> Iterator[set[tuple[str, str]]]:
+    """Collect the category and message of this thread's warnings, inside `redirect_warnings`."""
+    _thread.recorded = recorded = set[tuple[str, str]]()
     try:
-        yield notices
+        yield recorded
     finally:
-        _thread.notices = None
+        _thread.recorded = None

@@ -1,36 +1,38 @@
-"""The unit of work that can run anywhere: some plans that share their features, on one fold."""
+"""The work that can run on any worker: grids that share their features, fitted fold by fold."""
 
 import json
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
-from evalkit.core.component import blame
+from evalkit.core.component import attribute_errors
 from evalkit.core.errors import ComponentError
 from evalkit.core.run import Fit, Fold, Predictions, Seconds
 from evalkit.engine.feature_store import FeatureStore
-from evalkit.engine.fit_warnings import FitWarning, noticed
+from evalkit.engine.fit_warnings import record_warnings
 from evalkit.engine.fitting import FoldFitter
 from evalkit.engine.training_fold import Keep, TrainingFold
-from evalkit.engine.tuning import Tuning
+from evalkit.engine.tuning import select_candidate
+from evalkit.metrics.base import Metric
 from evalkit.pipeline.planning import PipelineGrid
 
 
 @dataclass(frozen=True)
 class FoldResult:
-    """Of one plan on one fold."""
+    """The result of one grid on one fold."""
 
     tested: Predictions
     trained: Predictions | None
     fit: Fit
     seconds: Seconds
-    notices: frozenset[FitWarning]
+    warnings: Mapping[str, str]
+    """A message for each category of warning."""
 
 
 FoldResults = Iterable[FoldResult | str]
-"""For each plan in turn, its outcome or the reason that it failed."""
+"""For each grid in turn, its result or the reason that it failed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,8 @@ class Job:
     fold_type: type[TrainingFold]
     grids: Sequence[PipelineGrid]
     folds: Sequence[Fold]
-    tuning: Tuning
+    metric: Metric
+    """The metric that hyperparameter tuning optimizes."""
     keep: Keep
     keep_trained: Keep | None
     """None when the training rows are not scored."""
@@ -50,35 +53,33 @@ class Job:
         fitter = FoldFitter(self.fold_type(self.store, self.folds[fold]))
         for grid in grids:
             try:
-                yield self._outcome(self.grids[grid], fitter, first=fold == 0)
+                yield self._run_grid(self.grids[grid], fitter, first=fold == 0)
             except ComponentError as error:
                 yield str(error)
             except MemoryError:
                 yield "It ran out of memory. Try fewer features, or fewer --jobs."
 
-    def _outcome(self, grid: PipelineGrid, fitter: FoldFitter, *, first: bool) -> FoldResult:
-        with noticed() as notices:
+    def _run_grid(self, grid: PipelineGrid, fitter: FoldFitter, *, first: bool) -> FoldResult:
+        with record_warnings() as warnings:
             start = time.perf_counter()
-            tuned = len(grid.candidates) > 1
-            pipeline = self.tuning.best(grid, fitter.training) if tuned else grid.candidates[0]
+            pipeline = select_candidate(grid, fitter.training, self.metric)
             tuning = time.perf_counter() - start
             fitted = fitter.fit(pipeline)
             start = time.perf_counter()
-            tested = fitter.predict(fitted, self.keep)
+            tested, trained = fitted.predict_test_rows(self.keep), None
             predicting = time.perf_counter() - start
-            trained = None
             if self.keep_trained and fitter.training.fold.repeat == 0:
-                trained = fitter.predict_training_rows(fitted, self.keep_trained)
-        with blame(fitted.classifier):
-            chosen = _as_json(dict(getattr(fitted.model, "chosen", None) or {}))
-            names = fitted.featurized.test.names
+                trained = fitted.predict_training_rows(self.keep_trained)
+        with attribute_errors(fitted.classifier):
+            chosen = _to_json_values(dict(getattr(fitted.model, "chosen", None) or {}))
+            names = fitted.features.test.names
             strongest = fitter.training.strongest_features(fitted.model, names) if first else {}
-        fit = Fit(_as_json(dict(pipeline.tuned)), chosen, strongest)
+        fit = Fit(_to_json_values(dict(pipeline.tuned)), chosen, strongest)
         seconds = Seconds(self.shared_seconds, tuning + fitted.seconds, predicting)
-        return FoldResult(tested, trained, fit, seconds, frozenset(notices))
+        return FoldResult(tested, trained, fit, seconds, dict(sorted(warnings)))
 
 
-def _as_json(told: dict[str, Any]) -> Any:
-    """So that it is the same in a live run, a saved one and a resumed one."""
-    text = json.dumps(told, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
+def _to_json_values(values: dict[str, Any]) -> Any:
+    """Convert to JSON values, which are the same in a live run, a saved one and a resumed one."""
+    text = json.dumps(values, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
     return json.loads(text, parse_constant=lambda _: None)

@@ -1,4 +1,4 @@
-"""Work that several threads may ask for, and one does."""
+"""A thread-safe cache, in which each value is computed by the first thread that asks for it."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -14,21 +14,21 @@ class Once:
         self._results: dict[Hashable, Future[Any]] = {}
 
     def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """What `compute` returned, or raised, the first time that this key was asked for."""
-        return self.started(key, compute).result()
+        """Return, or raise, what `compute` did the first time that this key was asked for."""
+        return self.start(key, compute).result()
 
-    def started(self, key: Hashable, compute: Callable[[], T]) -> Future[T]:
-        """The same, without waiting for another thread that is at it."""
-        mine: Future[T] = Future()
+    def start(self, key: Hashable, compute: Callable[[], T]) -> Future[T]:
+        """Compute the value unless another thread has begun to, and return its future."""
+        future: Future[T] = Future()
         with self._lock:
-            result: Future[T] = self._results.setdefault(key, mine)
-        if result is mine:
+            result: Future[T] = self._results.setdefault(key, future)
+        if result is future:
             try:
-                mine.set_result(compute())
+                future.set_result(compute())
             except BaseException as error:
-                mine.set_exception(error)
+                future.set_exception(error)
         return result
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
-        """Another process starts afresh."""
+        """Pickle as an empty cache."""
         return type(self), ()

@@ -40,9 +40,7 @@ def predict_passages(experiment: Experiment, fit: Callable[[Experiment], System]
     assert scores is not None
     assert scores.classes is not None
     used = next(each for each in grid.candidates if each.tuned == system.fits[0].tuned)
-    prior = np.log(
-        used.classifier.class_prior(target.support.astype(float), experiment.settings.task)
-    )
+    prior = np.log(used.classifier.class_prior(target.support.astype(float), experiment.context))
     # One word that a model calls impossible must not overrule all the others.
     evidence = np.where(np.isneginf(scores.classes), np.log(np.finfo(float).eps), scores.classes)
     total: Floats = words.counts @ (evidence - prior) + prior

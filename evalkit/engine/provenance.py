@@ -1,4 +1,4 @@
-"""What it takes to make a run again: the command, the data's hash and the libraries' versions."""
+"""Records what reproduces a run: the command, the data's hash and the libraries' versions."""
 
 import hashlib
 import platform
@@ -29,8 +29,6 @@ _LIBRARIES = {
     "sklearn": "scikit-learn",
     "Stemmer": "PyStemmer",
 }
-
-
 _POSITIONAL = {"data", "pipelines", "predictions"}
 _WITHOUT_EFFECT = {"jobs", "cluster", "format", "plots", "plot_format", *parameters(SaveOptions)}
 
@@ -45,7 +43,7 @@ def add_provenance(
 
 
 def _format_command(command: str, arguments: Sequence[Any], options: Options) -> str | None:
-    """Return None if Python objects took part, which no command line can name."""
+    """Return the command line, or None if an argument is a Python object."""
     words = ["evalkit", *command.split(), *arguments]
     repeatable = {name: p.default == () for name, p in parameters(type(options)).items()}
     for name, value in given_values(options).items():
@@ -57,11 +55,10 @@ def _format_command(command: str, arguments: Sequence[Any], options: Options) ->
 
 
 def _find_versions(modules: list[str]) -> dict[str, str]:
-    """Of evalkit, its libraries, and the distributions that these modules come from."""
+    """Find the versions of evalkit, its libraries, and the distributions of these modules."""
     found = {"python": platform.python_version()}
     names = list(_LIBRARIES.values())
-    others = {module.partition(".")[0] for module in modules} - set(_LIBRARIES)
-    if others:
+    if others := {module.partition(".")[0] for module in modules} - set(_LIBRARIES):
         owners = metadata.packages_distributions()
         names += [name for module in sorted(others) for name in owners.get(module, [module])]
     for name in names:
@@ -71,7 +68,7 @@ def _find_versions(modules: list[str]) -> dict[str, str]:
 
 
 def hash_data(rows: Rows, inputs: Inputs | None = None) -> str:
-    """SHA-256 of the rows as they were understood, so the same in any file format."""
+    """Return the SHA-256 of the parsed rows, which is the same in any file format."""
     digest = hashlib.sha256(repr(rows.target.classes).encode())
     arrays, text = [rows.target.values], inputs.text if inputs else rows.text
     frames = [each.to_frame("") for each in (text, rows.groups) if each is not None]
@@ -84,9 +81,8 @@ def hash_data(rows: Rows, inputs: Inputs | None = None) -> str:
         digest.update(array.dtype.str.encode())
         digest.update(np.ascontiguousarray(array).data)
     for frame in frames:
-        digest.update(
-            repr([(name, kind.base_type()) for name, kind in frame.schema.items()]).encode()
-        )
+        schema = [(name, kind.base_type()) for name, kind in frame.schema.items()]
+        digest.update(repr(schema).encode())
         for part in frame.iter_slices(100_000):
             digest.update(part.write_csv(include_header=False).encode())
     return digest.hexdigest()

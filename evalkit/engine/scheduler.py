@@ -1,4 +1,4 @@
-"""Runs every plan on every fold, doing shared work once."""
+"""Runs every pipeline on every fold, doing shared work once."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -13,7 +13,7 @@ from evalkit.core.dataset import Finding, Inputs
 from evalkit.core.errors import ComponentError
 from evalkit.core.run import Fold, Rows, System
 from evalkit.engine.checkpoints import (
-    Checkpoint,
+    checkpoint_paths,
     digest,
     fingerprint_code,
     fingerprint_environment,
@@ -25,158 +25,127 @@ from evalkit.engine.feature_store import FeatureStore
 from evalkit.engine.job import Job
 from evalkit.engine.results import ResultCollector
 from evalkit.engine.training_fold import Keep, TrainingFold
-from evalkit.engine.tuning import Tuning
 from evalkit.engine.workers import Workers
+from evalkit.metrics.base import Metric
 from evalkit.pipeline.planning import Extraction, PipelineGrid
 from evalkit.plugin import Task
 
 
 @dataclass(frozen=True)
-class CheckpointFolder:
-    folder: Path
-    """Where finished folds are kept."""
-    data_hash: str
-
-
-@dataclass(frozen=True)
-class EngineSettings:
+class Scheduler:
+    inputs: Inputs
+    rows: Rows
+    folds: Sequence[Fold]
     task: Task
     """With all of the data's classes."""
     fold_type: type[TrainingFold]
-    tuning: Tuning
-    jobs: int
+    metric: Metric
+    """The metric that hyperparameter tuning optimizes."""
+    jobs: int = 1
     cluster: Any = None
     """A Dask scheduler's address, or a client."""
     train_scores: bool = False
     keep: Keep | None = None
-    """By default every class's scores, while they fit the memory budget."""
-    resuming: CheckpointFolder | None = None
-    progress: Callable[[int], None] = lambda fits: None
-    """Told of each batch of fits that is done."""
-
-
-def run_grids(
-    inputs: Inputs,
-    rows: Rows,
-    grids: Sequence[PipelineGrid],
-    folds: Sequence[Fold],
-    settings: EngineSettings,
-) -> tuple[tuple[System, ...], tuple[Finding, ...]]:
-    """A system for each plan, and what training noticed."""
-    scheduler = _Scheduler(inputs, rows, folds, settings)
-    collectors = [
-        ResultCollector(p, len(folds), settings.progress, scheduler.checkpoints(p)) for p in grids
-    ]
-    sharing: defaultdict[tuple[Extraction, ...], list[ResultCollector]] = defaultdict(list)
-    for collector in collectors:
-        if not collector.finished:
-            sharing[collector.grid.extractions].append(collector)
-
-    jobs, cluster = settings.jobs, settings.cluster
-    with Workers(jobs) if cluster is None else Cluster(jobs, cluster) as workers:
-        run = partial(scheduler.run, Extractor(inputs, workers), workers)
-        # While one set of plans is being extracted, the workers fit another.
-        leaders = ThreadPoolExecutor(jobs + (jobs > 1))
-        try:
-            _await([leaders.submit(run, each) for each in sharing.values()])
-        finally:
-            leaders.shutdown(wait=False, cancel_futures=True)
-    if settings.resuming:
-        current = {each.path for collector in collectors for each in collector.kept}
-        for stale in set(settings.resuming.folder.glob("*.parquet")) - current:
-            stale.unlink()
-    findings = tuple(finding for collector in collectors for finding in collector.findings())
-    return tuple(collector.system() for collector in collectors), findings
-
-
-@dataclass(frozen=True)
-class _Scheduler:
-    inputs: Inputs
-    rows: Rows
-    folds: Sequence[Fold]
-    settings: EngineSettings
+    """By default every class's scores are kept, if they fit the memory budget."""
+    checkpoints: Path | None = None
+    """The folder in which finished folds are saved. It needs `data_hash`."""
+    data_hash: str | None = None
 
     def run(
+        self, grids: Sequence[PipelineGrid], advance: Callable[[int], None] = lambda fits: None
+    ) -> tuple[tuple[System, ...], tuple[Finding, ...]]:
+        """Return a system for each grid, and the findings. `advance` counts the finished fits."""
+        collectors = [ResultCollector(g, len(self.folds), advance, self._paths(g)) for g in grids]
+        groups: defaultdict[tuple[Extraction, ...], list[ResultCollector]] = defaultdict(list)
+        for collector in collectors:
+            if not collector.finished:
+                groups[collector.grid.extractions].append(collector)
+
+        jobs, cluster = self.jobs, self.cluster
+        with Workers(jobs) if cluster is None else Cluster(jobs, cluster) as workers:
+            run_group = partial(self._run_group, Extractor(self.inputs, workers), workers)
+            # While one group's features are being extracted, the workers fit another group.
+            pool = ThreadPoolExecutor(jobs + 1 if jobs > 1 else 1)
+            try:
+                _wait_for([pool.submit(run_group, group) for group in groups.values()])
+            finally:
+                pool.shutdown(wait=False, cancel_futures=True)
+        if self.checkpoints:
+            current = {path for collector in collectors for path in collector.paths}
+            for stale in set(self.checkpoints.glob("*.parquet")) - current:
+                stale.unlink()
+        findings = tuple(finding for collector in collectors for finding in collector.findings())
+        return tuple(collector.to_system() for collector in collectors), findings
+
+    def _run_group(
         self, extractor: Extractor, workers: Workers, collectors: list[ResultCollector]
     ) -> None:
-        """Run plans that read the same extractions."""
+        """Run grids that read the same extracted features."""
+        grids = [collector.grid for collector in collectors]
         try:
-            extracted = {each: extractor.features(each) for each in collectors[0].grid.extractions}
+            extracted = {each: extractor.extract(each) for each in grids[0].extractions}
         except ComponentError as error:
             for collector in collectors:
-                collector.fail(0, str(error))
+                collector.record(0, str(error))
             return
-        features = {extraction: timed.value for extraction, timed in extracted.items()}
-        job = Job(
-            FeatureStore(features, self.rows.target, self.rows.clusters, self.settings.task),
-            self.settings.fold_type,
-            [collector.grid for collector in collectors],
-            self.folds,
-            self.settings.tuning,
-            *self._keep,
-            shared_seconds=sum(each.seconds for each in extracted.values()),
-        )
+        features = {extraction: values for extraction, (values, _) in extracted.items()}
+        shared = sum(seconds for _, seconds in extracted.values())
+        store = FeatureStore(features, self.rows.target, self.rows.clusters, self.task)
+        job = Job(store, self.fold_type, grids, self.folds, self.metric, *self._keep, shared)
 
         def work(fold: int, batch: list[int]) -> None:
-            grids = [grid for grid in batch if collectors[grid].wants(fold)]
-            for grid, outcome in zip(
-                grids, workers.run(job, fold, grids) if grids else (), strict=True
-            ):
-                if isinstance(outcome, str):
-                    collectors[grid].fail(fold, outcome)
-                else:
-                    collectors[grid].record(fold, outcome)
+            if pending := [grid for grid in batch if collectors[grid].needs_fold(fold)]:
+                for grid, result in zip(pending, workers.run(job, fold, pending), strict=True):
+                    collectors[grid].record(fold, result)
 
         folds = range(len(self.folds))
-        batches = _batches(job.grids, together=len(folds) >= 2 * workers.count)
+        batches = _batch_grids(grids, together=len(folds) >= 2 * workers.count)
         tasks = [workers.submit(partial(work, fold, batch)) for batch in batches for fold in folds]
         for task in tasks:
             task.result()
 
-    def checkpoints(self, grid: PipelineGrid) -> list[Checkpoint]:
-        resuming, metric = self.settings.resuming, self.settings.tuning.metric
-        parts = [fingerprint_grid(grid)] if resuming else []
-        if parts and len(grid.candidates) > 1:
-            parts += [str(metric), fingerprint_code(type(metric).__module__)]
-        # The hash is of the data as we understood it, and an estimator may read more of an object.
-        raw = any(
-            getattr(each.featurizer, "form", "matrix") != "matrix" for each in grid.extractions
-        )
-        unhashed = self.inputs.given is not None and self.inputs.given is not self.inputs.matrix
-        if resuming is None or None in parts or (raw and unhashed):
+    def _paths(self, grid: PipelineGrid) -> list[Path]:
+        """Return each fold's checkpoint file, or none if a change could go undetected."""
+        if self.checkpoints is None:
             return []
-        key = digest(resuming.data_hash, self._common, *parts)
-        return Checkpoint.each(resuming.folder, key, self.folds)
+        parts = [fingerprint_grid(grid)]
+        if len(grid.candidates) > 1:
+            parts += [str(self.metric), fingerprint_code(type(self.metric).__module__)]
+        # The hash covers the parsed data, and an estimator may read more of the user's object.
+        raw = any(getattr(e.featurizer, "form", "matrix") != "matrix" for e in grid.extractions)
+        unhashed = self.inputs.given is not None and self.inputs.given is not self.inputs.matrix
+        if None in parts or (raw and unhashed):
+            return []
+        return checkpoint_paths(self.checkpoints, digest(self._fingerprint, *parts), self.folds)
 
     @cached_property
-    def _common(self) -> str:
-        task = self.settings.task
-        chosen = (task.seed, task.positive, sorted(task.directives.items()), self._keep)
-        return digest(fingerprint_environment(), chosen)
+    def _fingerprint(self) -> str:
+        settings = (self.task.seed, self.task.positive, sorted(self.task.directives.items()))
+        return digest(self.data_hash, fingerprint_environment(), settings, self._keep)
 
     @cached_property
     def _keep(self) -> tuple[Keep, Keep | None]:
-        """What to keep of the test rows' scores, and of the training rows'."""
+        """Which scores to keep for the test rows, and for the training rows."""
 
         def keep(rows: int) -> Keep:
             fits = rows * len(self.rows.target.classes) * 8 <= limits.SCORE_BYTES
-            return self.settings.keep or ("scores" if fits else "summary")
+            return self.keep or ("scores" if fits else "summary")
 
         tested = sum(len(fold.test) for fold in self.folds)
         trained = sum(fold.train_size for fold in self.folds if fold.repeat == 0)
-        return keep(tested), keep(trained) if self.settings.train_scores else None
+        return keep(tested), keep(trained) if self.train_scores else None
 
 
-def _await(tasks: Iterable[Future[None]]) -> None:
-    """In short waits: once Polars has set its signal handler, Ctrl-C cannot break a long one."""
+def _wait_for(tasks: Iterable[Future[None]]) -> None:
+    """Wait in short steps, since with Polars' signal handler Ctrl-C cannot break a long wait."""
     while tasks:
         done, tasks = wait(tasks, timeout=0.1, return_when=FIRST_EXCEPTION)
         for task in done:
             task.result()
 
 
-def _batches(grids: Sequence[PipelineGrid], *, together: bool) -> list[list[int]]:
-    """Plans share a fold's featurizing, unless there are too few folds to keep the cores busy."""
+def _batch_grids(grids: Sequence[PipelineGrid], *, together: bool) -> list[list[int]]:
+    """Batch the grids that can share a fold's features, or not if cores would be left idle."""
     batches: defaultdict[object, list[int]] = defaultdict(list)
     for number, grid in enumerate(grids):
         key = grid.candidates[0].transformers if together and grid.threads else number

@@ -1,10 +1,9 @@
-"""Asks a splitter for its splits, and holds it to its word."""
+"""Gets the splits from a splitter, checks them, and converts them to folds."""
 
 import numpy as np
 
 from evalkit.core import limits
-from evalkit.core.arrays import Codes
-from evalkit.core.component import blame
+from evalkit.core.component import attribute_errors
 from evalkit.core.duplicates import factorize
 from evalkit.core.errors import UsageError
 from evalkit.core.run import Fold, Rows
@@ -22,21 +21,21 @@ def make_test_fold(rows: int, test_start: int) -> Fold:
 
 def make_folds(splitter: Splitter, rows: Population, seed: int) -> tuple[Fold, ...]:
     folds: list[Fold] = []
-    with blame(splitter, UsageError):
+    with attribute_errors(splitter, UsageError):
         if splitter.positional and rows.groups is not None:
             raise ValueError(
                 "it splits by position in the file, so it cannot keep each --group whole. "
                 "Use stratified or holdout."
             )
         for split in splitter.split(rows, seed):
-            folds.append(_checked(split, rows))
+            folds.append(_to_fold(split, rows))
             if len(folds) > limits.SPLITS:
                 raise ValueError(f"it makes more splits than the limit of {limits.SPLITS:,}.")
         _check_repeats(folds, splitter.partitions)
     return tuple(folds)
 
 
-def _members(rows: object, side: str, count: int) -> np.ndarray:
+def _to_mask(rows: object, side: str, count: int) -> np.ndarray:
     numbers = np.asarray(rows)
     if not numbers.size:
         raise ValueError(f"it made a split with no {side} rows.")
@@ -44,27 +43,24 @@ def _members(rows: object, side: str, count: int) -> np.ndarray:
         raise ValueError(f"its {side} rows must be a list of row numbers.")
     if numbers.min() < 0 or numbers.max() >= count:
         raise ValueError(f"its {side} rows must be numbered from 0 to {count - 1}.")
-    members = np.zeros(count, bool)
-    members[numbers] = True
-    if np.count_nonzero(members) < len(numbers):
+    mask = np.zeros(count, bool)
+    mask[numbers] = True
+    if np.count_nonzero(mask) < len(numbers):
         raise ValueError(f"it lists a {side} row twice in one split.")
-    return members
+    return mask
 
 
-def _checked(split: Split, rows: Population) -> Fold:
-    train = _members(split.train, "training", len(rows))
-    test = _members(split.test, "test", len(rows))
+def _to_fold(split: Split, rows: Population) -> Fold:
+    train = _to_mask(split.train, "training", len(rows))
+    test = _to_mask(split.test, "test", len(rows))
     if shared := np.count_nonzero(train & test):
         raise ValueError(f"its training and test rows overlap: {shared:,} are on both sides.")
     if rows.groups is not None:
         tested = np.bincount(rows.groups[test], minlength=len(rows)) > 0
         if tested[rows.groups[train]].any():
             raise ValueError("it puts rows of one --group on both sides of a split.")
-    return Fold(_numbers(test), _numbers(~(train | test)), len(rows), int(split.repeat))
-
-
-def _numbers(members: np.ndarray) -> Codes:
-    return np.flatnonzero(members).astype(np.int32)
+    test, unused = (np.flatnonzero(mask).astype(np.int32) for mask in (test, ~(train | test)))
+    return Fold(test, unused, len(rows), int(split.repeat))
 
 
 def _check_repeats(folds: list[Fold], partitions: bool) -> None:
@@ -76,8 +72,6 @@ def _check_repeats(folds: list[Fold], partitions: bool) -> None:
     for repeat in range(repeats[-1] + 1):
         times = np.bincount(np.concatenate([f.test for f in folds if f.repeat == repeat]))
         if times.max() > 1:
-            raise ValueError(
-                "it tests a row twice in one repeat. Give such splits different repeats."
-            )
+            raise ValueError("it tests a row twice in one repeat. Use separate repeats.")
         if partitions and times.sum() < folds[0].rows:
             raise ValueError("it declares partitions, but leaves some rows untested.")

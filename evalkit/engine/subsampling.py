@@ -47,34 +47,34 @@ def nested_folds(
             f"{len(table):,} sizes on {len(splits):,} splits pass the limit of {limits.SPLITS:,} "
             "fits. Use fewer --sizes or --folds."
         )
-    random, folds = np.random.default_rng(seed), []
-    for split, own in zip(splits, table.T, strict=True):
-        # Each split draws afresh, so the spread between folds includes the luck of the draw.
-        place = np.full(len(rows), len(rows), np.int32)
-        place[split.test] = -1
-        place[_stratified_order(split.train, rows, random)] = np.arange(split.train_size)
-        folds += [replace(split, unused=np.flatnonzero(place >= n).astype(np.int32)) for n in own]
+    rng, folds = np.random.default_rng(seed), []
+    for split, ends in zip(splits, table.T, strict=True):
+        # Each split draws afresh, so the spread between folds includes sampling variation.
+        rank = np.full(len(rows), len(rows), np.int32)
+        rank[split.test] = -1
+        rank[_stratified_order(split.train, rows, rng)] = np.arange(split.train_size)
+        folds += [replace(split, unused=np.flatnonzero(rank >= n).astype(np.int32)) for n in ends]
     return folds
 
 
-def _stratified_order(train: Codes, rows: Rows, random: np.random.Generator) -> Index:
-    """A random order, of which every beginning has about the classes' shares and whole groups."""
-    shuffled = random.permutation(train)
+def _stratified_order(train: Codes, rows: Rows, rng: np.random.Generator) -> Index:
+    """Shuffle the rows so that every prefix is about stratified and keeps groups together."""
+    shuffled = rng.permutation(train)
     if rows.groups is None or rows.clusters is None:
-        return shuffled.take(_interleaved(rows.target.strata[shuffled], random))
-    _, first, unit = np.unique(rows.clusters[shuffled], return_index=True, return_inverse=True)
-    drawn = random.permutation(len(first))
-    turn = np.argsort(drawn[_interleaved(rows.target.strata[shuffled[first[drawn]]], random)])
-    return shuffled[np.argsort(turn[unit], stable=True)]
+        return shuffled.take(_interleave(rows.target.strata[shuffled], rng))
+    _, first, cluster = np.unique(rows.clusters[shuffled], return_index=True, return_inverse=True)
+    drawn = rng.permutation(len(first))
+    turn = np.argsort(drawn[_interleave(rows.target.strata[shuffled[first[drawn]]], rng)])
+    return shuffled[np.argsort(turn[cluster], stable=True)]
 
 
-def _interleaved(labels: Codes, random: np.random.Generator) -> Index:
-    """Spreads each class evenly. The two largest come first, so that a model can be fitted."""
+def _interleave(labels: Codes, rng: np.random.Generator) -> Index:
+    """Spread each class evenly. The two largest come first, so that a model can be fitted."""
     sizes = np.bincount(labels)
     by_class = np.argsort(labels.astype(np.uint16), stable=True)
     starts = np.cumsum(sizes) - sizes
-    offsets = np.repeat(random.random(len(sizes)) - starts, sizes)
-    due = (np.arange(len(labels)) + offsets) / np.repeat(sizes, sizes)
+    offsets = np.repeat(rng.random(len(sizes)) - starts, sizes)
+    position = (np.arange(len(labels)) + offsets) / np.repeat(sizes, sizes)
     largest = np.argsort(-sizes, stable=True)[:2]
-    due[starts[largest[sizes[largest] > 0]]] = -1
-    return by_class[np.argsort(due, stable=True)]
+    position[starts[largest[sizes[largest] > 0]]] = -1
+    return by_class[np.argsort(position, stable=True)]

@@ -78,12 +78,10 @@ class ClassificationFold(TrainingFold):
     def predict(
         self, classifier: Classifier, model: Any, x: Matrix, rows: Codes, keep: Keep
     ) -> Predictions:
-        classes, target = self.classes, self.store.target
+        classes, target, probabilistic = self.classes, self.store.target, classifier.probabilities
         scored = hasattr(model, "scores") and keep != "labels"
         if scored or not hasattr(model, "predict"):
-            scores = checked_scores(
-                model.scores(x), len(rows), len(classes), classifier.probabilities
-            )
+            scores = checked_scores(model.scores(x), len(rows), len(classes), probabilistic)
         if hasattr(model, "predict"):
             y_pred = classes[checked_labels(model.predict(x), len(rows), len(classes))]
         else:
@@ -94,9 +92,9 @@ class ClassificationFold(TrainingFold):
             padded = np.full((len(distinct_rows(scores)), len(target.classes)), -np.inf)
             padded[:, classes] = distinct_rows(scores)
             scores = np.broadcast_to(padded, (len(rows), len(target.classes)))
-        y_true, probabilistic = target.values[rows], classifier.probabilities
+        y_true, full = target.values[rows], keep == "scores"
         return Predictions(
-            y_pred, Scores.of(scores, y_true, probabilistic=probabilistic, keep=keep == "scores")
+            y_pred, Scores.of(scores, y_true, probabilistic=probabilistic, keep=full)
         )
 
     def strongest_features(self, model: Any, names: Names) -> dict[str, list[tuple[str, float]]]:

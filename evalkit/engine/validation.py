@@ -1,4 +1,4 @@
-"""Checks on what components hand back, so that a fault is blamed on the one that made it."""
+"""Validates what components return, so that an error names the component that caused it."""
 
 import numpy as np
 from scipy import sparse
@@ -8,9 +8,9 @@ from evalkit.plugin import Features, stored
 
 
 def checked_features(features: object, rows: int, *, missing: bool = False) -> Features:
-    """With `missing`, NaN may stand for a value that is yet to be filled."""
+    """Validate features and convert them to canonical form. `missing` allows NaN."""
     if not isinstance(features, Features):
-        raise ValueError(f"it gave a {type(features).__name__}, not Features.")
+        raise ValueError(f"it returned a {type(features).__name__}, not Features.")
     x = features.values
     if is_sparse(x):
         x = with_int32_indices(x if isinstance(x, sparse.csr_array) else sparse.csr_array(x))
@@ -21,11 +21,10 @@ def checked_features(features: object, rows: int, *, missing: bool = False) -> F
         x = np.asarray(x)
     if x.ndim != 2 or x.shape[0] != rows or x.dtype.kind not in "biuf":
         raise ValueError(
-            f"it gave {x.dtype} features of shape {x.shape}, where {rows:,} rows of numbers "
-            "were needed."
+            f"it returned {x.dtype} features of shape {x.shape}, not {rows:,} rows of numbers."
         )
     if not missing and x.dtype.kind == "f" and not np.isfinite(stored(x)).all():
-        raise ValueError("it gave features that are NaN or infinite.")
+        raise ValueError("it returned features that are NaN or infinite.")
     return features if x is features.values else features.with_values(x)
 
 
@@ -33,23 +32,23 @@ def checked_scores(scores: object, rows: int, classes: int, probabilistic: bool)
     values = np.asarray(scores, float)
     if values.shape != (rows, classes):
         raise ValueError(
-            f"it gave scores of shape {values.shape} for {rows:,} rows and {classes:,} classes."
+            f"it returned scores of shape {values.shape} for {rows:,} rows and {classes:,} classes."
         )
     if not np.isfinite(distinct := distinct_rows(values)).all():
         if np.isnan(distinct).any():
-            raise ValueError("it gave scores that are NaN. If features are missing, add columns.")
+            raise ValueError("it returned NaN scores. To impute missing features, add columns.")
         if probabilistic and not np.isfinite(distinct.max(axis=1)).all():
-            raise ValueError("it gave a row infinite log-probabilities, or none above zero.")
+            raise ValueError("a row's log-probabilities contain +inf, or are all -inf.")
     sample = values[:100]
     if probabilistic and sample.min() >= 0 and np.allclose(sample.sum(axis=1), 1):
-        raise ValueError("its scores are probabilities, where their logarithms were declared.")
+        raise ValueError("its scores are probabilities, but must be their logarithms.")
     return values
 
 
 def checked_labels(labels: object, rows: int, classes: int) -> Codes:
     values = np.asarray(labels)
     if values.shape != (rows,):
-        raise ValueError(f"it gave predictions of shape {values.shape} for {rows:,} rows.")
+        raise ValueError(f"it returned predictions of shape {values.shape} for {rows:,} rows.")
     known = np.isin(values, np.arange(classes)) if values.dtype.kind in "biuf" else False
     if not np.all(known):
         raise ValueError(

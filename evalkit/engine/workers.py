@@ -1,49 +1,48 @@
-"""Runs jobs on all cores: in threads where that is safe and pays, in processes otherwise."""
+"""Runs jobs on all cores, in threads if they are thread-safe and otherwise in worker processes."""
 
 import pickle
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, redirect_stdout
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
 
-from evalkit.engine.fit_warnings import intercepted
+from evalkit.engine.fit_warnings import redirect_warnings
 from evalkit.engine.job import FoldResults, Job
 from evalkit.engine.once import Once
 from evalkit.pipeline.registry import LOCAL_PREFIX
 
 _PATIENCE = 1.0
-"""Seconds of queueing for this process after which starting others pays."""
+"""After fits have queued for this many seconds, it is worth starting worker processes."""
 
 
 class Workers:
-    """Native libraries get one thread each: more would be slower, and would move the results."""
+    """The local pools. Native libraries get one thread: more are slower and change the results."""
 
     def __init__(self, count: int) -> None:
         self.count = count
         self.core = threading.Semaphore(count)
-        """Held by each long task, so that extracting, which fits wait for, is not crowded out."""
+        """Held by each long task, so that fits do not starve the extraction that others need."""
         self._exits = ExitStack()
         self._once = Once()
-        self._this_process = threading.Lock()
+        self._main_process = threading.Lock()
         self._waited = 0.0
 
     def __enter__(self) -> Self:
         libraries = ThreadpoolController()
         self._exits.enter_context(libraries.limit(limits=1))
-        self._exits.enter_context(intercepted())
+        self._exits.enter_context(redirect_warnings())
         self._exits.enter_context(redirect_stdout(sys.stderr))  # Standard output is the report's.
-        # OpenMP's limit is per thread.
-        self._threads = ThreadPoolExecutor(
-            self.count, initializer=lambda: libraries.limit(limits=1)
-        )
-        # Apart from the fits, which may all be waiting for the core of whoever maps.
+        limit_threads = partial(libraries.limit, limits=1)  # OpenMP's limit is per thread.
+        self._threads = ThreadPoolExecutor(self.count, initializer=limit_threads)
+        # A separate pool, since all the fits may be waiting for the core that `map`'s caller holds.
         self._chunks = ThreadPoolExecutor(self.count)
         return self
 
@@ -56,47 +55,42 @@ class Workers:
         return self._chunks.map(function, items)
 
     def submit(self, work: Callable[[], None]) -> Future[None]:
-        def on_a_core() -> None:
+        def run_on_core() -> None:
             with self.core:
                 work()
 
-        return self._threads.submit(on_a_core)
+        return self._threads.submit(run_on_core)
 
     def run(self, job: Job, fold: int, grids: Sequence[int]) -> FoldResults:
+        """Fit these grids on a fold. If they are not thread-safe, they get a process alone."""
         if all(job.grids[grid].threads for grid in grids):
             return job(fold, grids)
-        return self._alone(job, fold, grids)
-
-    def _alone(self, job: Job, fold: int, grids: Sequence[int]) -> FoldResults:
-        """Work that cannot share a process with its like runs here only if this one is free."""
         start = time.perf_counter()
-        free = self._this_process.acquire(timeout=max(0, _PATIENCE - self._waited))
+        free = self._main_process.acquire(timeout=max(0, _PATIENCE - self._waited))
         self._waited += time.perf_counter() - start
         if not free:
-            if path := self._once(job.key, lambda: self._shipped(job)):
+            if path := self._once(job.key, lambda: self._write_job(job)):
                 try:
-                    there = self._once("processes", self._processes)
-                    return list(there.submit(run_packed_job, job.key, path, fold, grids).result())
+                    pool = self._once("processes", self._start_processes)
+                    return list(pool.submit(run_packed_job, job.key, path, fold, grids).result())
                 except (BrokenExecutor, pickle.UnpicklingError):
-                    pass  # Its process was killed, or the job does not survive the trip.
-            self._this_process.acquire()
+                    pass  # Its process was killed, or could not unpickle the job.
+            self._main_process.acquire()
         try:
             return list(job(fold, grids))
         finally:
-            self._this_process.release()
+            self._main_process.release()
 
-    def _processes(self) -> Any:
+    def _start_processes(self) -> Any:
         from loky import ProcessPoolExecutor
 
         processes = ProcessPoolExecutor(self.count - 1)
         self._exits.callback(processes.shutdown, kill_workers=True)
         return processes
 
-    def _shipped(self, job: Job) -> Path | None:
-        """The job in a private file, which each process reads once. None if it cannot travel."""
-        folder = self._once(
-            "folder", lambda: self._exits.enter_context(tempfile.TemporaryDirectory())
-        )
+    def _write_job(self, job: Job) -> Path | None:
+        """Write the job to a private file for the processes, or return None if that fails."""
+        folder = self._once("folder", lambda: self._exits.enter_context(TemporaryDirectory()))
         path = Path(folder, job.key)
         try:
             path.write_bytes(pack_job(job))
@@ -105,14 +99,8 @@ class Workers:
         return path
 
 
-# A worker's own state: thread limits and warning filters are the whole process's, and unpacking
-# a job anew for each fold would lose its totals.
-_busy = threading.Lock()
-_held: dict[str, tuple[Job, ThreadpoolController]] = {}
-
-
 def pack_job(job: Job) -> bytes:
-    """Code from a notebook or a `--plugin` file travels with it."""
+    """Pickle a job, together with any code from a notebook or a `--plugin` file."""
     import cloudpickle
 
     for name, module in list(sys.modules.items()):
@@ -121,17 +109,23 @@ def pack_job(job: Job) -> bytes:
     return bytes(cloudpickle.dumps(job))
 
 
+# The state of a worker process. It runs one job at a time, since thread limits and warning filters
+# are process-wide, and it caches the job, since unpickling it for each fold would lose its totals.
+_busy = threading.Lock()
+_cached_job: dict[str, tuple[Job, ThreadpoolController]] = {}
+
+
 def run_packed_job(key: str, package: bytes | Path, fold: int, grids: Sequence[int]) -> FoldResults:
     with _busy:
-        if key not in _held:
-            _held.clear()
-            _held[key] = _unpacked(package), ThreadpoolController()
-        job, libraries = _held[key]
-        with libraries.limit(limits=1), intercepted():
+        if key not in _cached_job:
+            _cached_job.clear()
+            _cached_job[key] = _unpack_job(package), ThreadpoolController()
+        job, libraries = _cached_job[key]
+        with libraries.limit(limits=1), redirect_warnings():
             return list(job(fold, grids))
 
 
-def _unpacked(package: bytes | Path) -> Job:
+def _unpack_job(package: bytes | Path) -> Job:
     try:
         job: Job = pickle.loads(package.read_bytes() if isinstance(package, Path) else package)
         for grid in job.grids:

@@ -20,7 +20,7 @@ from evalkit.metrics.resampling import Resampler
 
 @dataclass(frozen=True)
 class Metric(Component):
-    """A number that says how good predictions are. Its docstring is its help.
+    """A measure of how good predictions are. Its docstring is its help.
 
     Defining `score` is enough. Confidence intervals and paired tests then come from a jackknife
     that scores the rows again without one block at a time.
@@ -68,7 +68,7 @@ class Metric(Component):
         return self.bounds
 
     def why_unscorable(self, predictions: Predictions) -> Undefined | None:
-        """Say what these predictions lack that the metric needs, if anything."""
+        """Return the reason that the metric cannot score these predictions, if there is one."""
         scores = predictions.scores
         if not len(predictions.labels):
             return Undefined("no rows were tested")
@@ -134,5 +134,5 @@ class MetricSet:
 
 
 def zero_undefined(shifts: Floats) -> Floats:
-    """Count a part without which the metric is undefined as not shifting it."""
+    """Replace with 0 the shift of any part without which the metric is undefined."""
     return np.where(np.isfinite(shifts), shifts, 0)

@@ -32,55 +32,52 @@ class MicroF1(Accuracy):
 
 
 class ClassMetric(Counting):
-    """A class's correct rows, as a proportion of some set of rows that holds them."""
+    """A proportion for one class: its true positives over a `denominator`."""
 
     interval = "wilson"
     of_positive_class = True
 
-    def out_of(self, counts: ClassCounts) -> Floats:
+    def denominator(self, counts: ClassCounts) -> Floats:
         raise NotImplementedError
 
     def terms(self, counts: ClassCounts, positive: int) -> Sequence[Floats]:
         chosen = counts.label == positive
-        return counts.correct * chosen, self.out_of(counts) * chosen
+        return counts.correct * chosen, self.denominator(counts) * chosen
 
     def combine(self, *sums: Any) -> Any:
         return self.from_proportion(sums[0] / sums[1])
 
     def size(self, counts: ClassCounts, positive: int) -> float:
-        return float(self.out_of(counts)[positive])
+        return float(self.denominator(counts)[positive])
 
     def variances(self, tested: PredictionSet, measurement: Measurement) -> Variances:
         return self.proportions(tested.confusion)[tested.target.positive]
 
     def proportions(self, confusion: ConfusionMatrix) -> Variances:
-        """Every class's proportion at once; NaN where it is of no rows."""
+        """Compute every class's proportion and its variances; NaN where the denominator is 0."""
 
         def share(counts: ClassCounts) -> Floats:
             with np.errstate(invalid="ignore"):
-                return counts.correct / self.out_of(counts)
+                return counts.correct / self.denominator(counts)
 
-        value, sample = share(confusion.class_counts), confusion.sample
+        counts, sample = confusion.class_counts, confusion.sample
+        value, size = share(counts), self.denominator(counts)
 
         def shifts(removal: Removal, parts: int, weights: Any = 1) -> JackknifeSums:
             label = removal.taken.label
-            moved = zero_undefined(
-                value[label] - share(confusion.class_counts.without(removal.taken))
-            )
-            sums = (
-                np.bincount(label, weights * each, confusion.width) for each in (moved, moved**2)
-            )
+            shift = zero_undefined(value[label] - share(counts.without(removal.taken)))
+            sums = (np.bincount(label, weights * s, confusion.width) for s in (shift, shift**2))
             return JackknifeSums(parts, *sums)
 
         clusters = shifts(confusion.by_cluster, len(sample.clusters))
         if clusters.parts:
-            alone = confusion.counts - confusion.shared
-            clusters += shifts(confusion.by_row, int(alone.sum()), alone[confusion.by_row.part])
-        size = self.out_of(confusion.class_counts)
+            unclustered = confusion.counts - confusion.shared
+            clusters += shifts(
+                confusion.by_row, int(unclustered.sum()), unclustered[confusion.by_row.part]
+            )
         by_fold = shifts(confusion.by_fold, len(sample.folds)).variance
-        return Variances(
-            value, ratio(value * (1 - value), size), by_fold, clusters.conservative_variance, size
-        )
+        by_row = ratio(value * (1 - value), size)
+        return Variances(value, by_row, by_fold, clusters.conservative_variance, size)
 
 
 class _OneSided(ClassMetric):
@@ -91,20 +88,20 @@ class _OneSided(ClassMetric):
 
 
 class Precision(_OneSided):
-    """Of the rows given the positive class, the share that have it."""
+    """The share of predicted positives that are truly positive."""
 
-    undefined = "no row was given this class"
+    undefined = "no row was predicted as this class"
 
-    def out_of(self, counts: ClassCounts) -> Floats:
+    def denominator(self, counts: ClassCounts) -> Floats:
         return counts.predicted
 
 
 class Recall(_OneSided):
-    """Of the rows that have the positive class, the share given it."""
+    """The share of positive rows that are predicted as positive."""
 
-    undefined = "no tested row has this class"
+    undefined = "no test row has this class"
 
-    def out_of(self, counts: ClassCounts) -> Floats:
+    def denominator(self, counts: ClassCounts) -> Floats:
         return counts.true
 
 
@@ -112,9 +109,9 @@ class F1(ClassMetric):
     """The harmonic mean of the positive class's precision and recall."""
 
     title = "F1"
-    undefined = "no tested row has this class, or was given it"
+    undefined = "no test row has this class, or was predicted as it"
 
-    def out_of(self, counts: ClassCounts) -> Floats:
+    def denominator(self, counts: ClassCounts) -> Floats:
         return counts.true + counts.predicted - counts.correct
 
     def from_proportion(self, proportion: Any) -> Any:
@@ -125,7 +122,7 @@ class F1(ClassMetric):
 
 
 class Averaged(Counting):
-    """A weighted mean, over the classes that tested rows have, of a ratio of counts."""
+    """A weighted mean of a ratio of counts, over the classes that occur in the test rows."""
 
     def fraction(self, counts: ClassCounts) -> tuple[Floats, Floats]:
         raise NotImplementedError
@@ -181,11 +178,11 @@ class WeightedF1(MacroF1):
 
 
 class Kappa(Counting):
-    """Cohen's kappa: accuracy beyond chance agreement, as a share of the most there could be."""
+    """Cohen's kappa: agreement between true and predicted classes, corrected for chance."""
 
     bounds = (-1.0, 1.0)
     percent = False
-    undefined = "all tested rows have, and were given, the same class"
+    undefined = "all true and predicted labels are the same class"
 
     def terms(self, counts: ClassCounts, positive: int) -> Sequence[Floats]:
         return counts.correct, counts.true, counts.true * counts.predicted
@@ -195,7 +192,7 @@ class Kappa(Counting):
         return (correct * rows - chance) / (rows**2 - chance)
 
     def size(self, counts: ClassCounts, positive: int) -> float:
-        """The number of errors that guessing would make."""
+        """Return the number of errors that random guessing would make."""
         rows = counts.true.sum()
         return float(rows - (counts.true * counts.predicted).sum() / rows)
 
@@ -204,7 +201,7 @@ class Mcc(Kappa):
     """Matthews' correlation between true and predicted classes (Gorodkin, 2004)."""
 
     title = "MCC"
-    undefined = "all tested rows have the same class, or were given the same one"
+    undefined = "all true labels, or all predicted labels, are the same class"
 
     def terms(self, counts: ClassCounts, positive: int) -> Sequence[Floats]:
         return *super().terms(counts, positive), counts.true**2, counts.predicted**2

@@ -1,4 +1,4 @@
-"""A confusion matrix as its occupied cells, and what leaving rows out takes from it."""
+"""A sparse confusion matrix, and the counts that a jackknife removes from it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,7 @@ from evalkit.metrics.sample import RowSets, Sample
 
 @dataclass(frozen=True)
 class ClassCounts:
-    """Counts for each class. Answers that are not a class count as one more, the last."""
+    """Counts for each class. Predictions that are not a class count as one more, the last."""
 
     correct: Floats
     true: Floats
@@ -23,15 +23,22 @@ class ClassCounts:
     """The class that each entry is about."""
 
     @classmethod
-    def of(cls, truth: Codes, labels: Codes, classes: int) -> Self:
-        def counted(codes: Codes) -> Floats:
+    def of(cls, y_true: Codes, y_pred: Codes, classes: int) -> Self:
+        def count(codes: Codes) -> Floats:
             return np.bincount(codes, minlength=classes + 1).astype(np.float64)
 
-        y_pred = counted(labels % (classes + 1))
-        return cls(counted(truth[truth == labels]), counted(truth), y_pred, np.arange(classes + 1))
+        correct, predicted = count(y_true[y_true == y_pred]), count(y_pred % (classes + 1))
+        return cls(correct, count(y_true), predicted, np.arange(classes + 1))
+
+    @classmethod
+    def from_cells(cls, true: Counts, predicted: Counts, rows: Counts, label: Counts) -> Self:
+        """Sum cells of a confusion matrix. `true` and `predicted` are positions in `label`."""
+        terms = (true, rows * (true == predicted)), (true, rows), (predicted, rows)
+        sums = [np.asarray(np.bincount(at, n, len(label)), np.float64) for at, n in terms]
+        return cls(sums[0], sums[1], sums[2], label)
 
     def without(self, taken: Self) -> Self:
-        """For each entry of `taken`, what is left of its class."""
+        """Subtract each entry of `taken` from the counts of its class."""
         return type(self)(
             self.correct[taken.label] - taken.correct,
             self.true[taken.label] - taken.true,
@@ -42,7 +49,7 @@ class ClassCounts:
 
 @dataclass(frozen=True)
 class Removal:
-    """What each of several sets of rows holds, listed only for the classes that it touches."""
+    """The class counts of each set of rows that a jackknife leaves out, stored sparsely."""
 
     parts: int
     part: Counts
@@ -52,74 +59,61 @@ class Removal:
     def of(
         cls, parts: int, part: Counts, true: Counts, y_pred: Counts, rows: Counts, width: int
     ) -> Self:
-        """From entries that each say: this part has so many rows of this class, answered so."""
+        """Build it from entries of a part, a true class, a predicted class and a count."""
         both = np.concatenate([encode_pairs(part, true, width), encode_pairs(part, y_pred, width)])
         entries = ValueCounts.of(both, parts * width)
-        of_true, of_said = entries.index[: len(part)], entries.index[len(part) :]
-        size, (owner, label) = len(entries.values), np.divmod(entries.values, width)
-
-        def summed(index: Counts, weights: Counts) -> Floats:
-            return np.bincount(index, weights, size).astype(np.float64, copy=False)
-
-        correct = summed(of_true, rows * (true == y_pred))
-        taken = ClassCounts(correct, summed(of_true, rows), summed(of_said, rows), label)
-        return cls(parts, owner, taken)
+        of_true, of_pred = entries.index[: len(part)], entries.index[len(part) :]
+        owner, label = np.divmod(entries.values, width)
+        return cls(parts, owner, ClassCounts.from_cells(of_true, of_pred, rows, label))
 
 
 class ConfusionMatrix:
-    """One system's answers on a sample. Nothing here grows with the square of the classes."""
+    """One system's confusion matrix. Only non-zero cells are stored, so many classes are cheap."""
 
-    def __init__(self, sample: Sample, target: Target, labels: Codes) -> None:
+    def __init__(self, sample: Sample, target: Target, y_pred: Codes) -> None:
         self.sample, self.width = sample, len(target.classes) + 1
-        # NO_CLASS is -1: shifted up for the tally, and wrapped round to the last class after it.
-        tally = ValueCounts.of(encode_pairs(target.values, labels + 1, self.width), self.width**2)
-        self.index, self.counts = tally.index, tally.counts
-        self.true, self.predicted = tally.values // self.width, (tally.values - 1) % self.width
+        # NO_CLASS is -1: shifted up for counting, and wrapped round to the last class after it.
+        cells = ValueCounts.of(encode_pairs(target.values, y_pred + 1, self.width), self.width**2)
+        self.index, self.counts = cells.index, cells.counts
+        self.true, self.predicted = cells.values // self.width, (cells.values - 1) % self.width
 
     def __len__(self) -> int:
         return len(self.counts)
 
     @cached_property
     def correct(self) -> NDArray[np.bool_]:
-        """For each row, whether its answer is."""
+        """Whether each row's prediction is correct."""
         return np.asarray((self.true == self.predicted)[self.index])
 
     def discordant(self, other: Self) -> tuple[int, int]:
-        """How many rows only this system got right, and how many only the other did."""
-        mine, theirs = self.correct, other.correct
-        return int(np.count_nonzero(mine > theirs)), int(np.count_nonzero(theirs > mine))
+        """Count the rows that only this system got right, and those that only the other did."""
+        a, b = self.correct, other.correct
+        return int(np.count_nonzero(a > b)), int(np.count_nonzero(b > a))
 
     @cached_property
     def class_counts(self) -> ClassCounts:
-        def summed(codes: Counts, weights: Counts) -> Floats:
-            return np.bincount(codes, weights, self.width).astype(np.float64)
-
-        correct = summed(self.true, self.counts * (self.true == self.predicted))
-        true, y_pred = summed(self.true, self.counts), summed(self.predicted, self.counts)
-        return ClassCounts(correct, true, y_pred, np.arange(self.width))
+        return ClassCounts.from_cells(self.true, self.predicted, self.counts, np.arange(self.width))
 
     @cached_property
     def shared(self) -> Counts:
-        """How many of each cell's rows share a unit with another row."""
+        """The number of rows in each cell that are in a cluster with other rows."""
         return np.bincount(self.index[self.sample.clusters.rows], minlength=len(self))
 
     @cached_property
     def by_row(self) -> Removal:
-        """One row of each cell."""
-        each = np.arange(len(self))
-        return Removal.of(
-            len(self), each, self.true, self.predicted, np.ones_like(each), self.width
-        )
+        """The removal of one row from each cell."""
+        cells, ones = np.arange(len(self)), np.ones(len(self), np.int64)
+        return Removal.of(len(self), cells, self.true, self.predicted, ones, self.width)
 
     @cached_property
     def by_fold(self) -> Removal:
-        return self._by(self.sample.folds)
+        return self._remove(self.sample.folds)
 
     @cached_property
     def by_cluster(self) -> Removal:
-        return self._by(self.sample.clusters)
+        return self._remove(self.sample.clusters)
 
-    def _by(self, parts: RowSets) -> Removal:
+    def _remove(self, parts: RowSets) -> Removal:
         numbers = encode_pairs(parts.index, self.index[parts.rows], len(self))
         entries, rows = count_values(numbers, len(parts) * len(self))
         part, cell = np.divmod(entries, len(self))

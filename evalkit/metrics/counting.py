@@ -27,35 +27,34 @@ class Counting(Metric):
     resampler = ConfusionResampler
 
     def terms(self, counts: ClassCounts, positive: int) -> Sequence[Floats]:
-        """Arrays computed entry by entry from the counts."""
+        """Return the arrays to sum over the classes, each computed elementwise from the counts."""
         raise NotImplementedError
 
     def combine(self, *sums: Any) -> Any:
-        """By default the first sum over the second. Dividing by zero makes it undefined."""
+        """Compute the value, by default the first sum over the second. NaN means undefined."""
         return sums[0] / sums[1]
 
     def steps(self, counts: ClassCounts, positive: int) -> Floats:
-        """How far one more error would move the metric, for each place where one could fall."""
+        """Return how far one more error would move the metric, for each place it could occur."""
         return np.array([1 / (self.size(counts, positive) + 1)])
 
     def size(self, counts: ClassCounts, positive: int) -> float:
-        """The number of rows that the value rests on."""
+        """Return the number of rows that the value is based on."""
         return float(counts.true.sum())
 
     def score_counts(self, counts: ClassCounts, positive: int) -> Any:
-        """The value for counts whose last axis runs over the classes; NaN where undefined."""
-        return self._combined([term.sum(axis=-1) for term in self.terms(counts, positive)])
+        """Score counts whose last axis runs over the classes. NaN means undefined."""
+        return self._combine_quietly([term.sum(axis=-1) for term in self.terms(counts, positive)])
 
-    def _combined(self, sums: Sequence[Any]) -> Any:
+    def _combine_quietly(self, sums: Sequence[Any]) -> Any:
         with np.errstate(divide="ignore", invalid="ignore"):
             return self.combine(*sums)
 
     def score(
         self, truth: Codes, predictions: Predictions, classes: int, positive: int
     ) -> float | None:
-        value = float(
-            self.score_counts(ClassCounts.of(truth, predictions.labels, classes), positive)
-        )
+        counts = ClassCounts.of(truth, predictions.labels, classes)
+        value = float(self.score_counts(counts, positive))
         return value if np.isfinite(value) else None
 
     def measure(self, tested: PredictionSet) -> Measurement | Undefined:
@@ -74,20 +73,14 @@ class Counting(Metric):
                 before.sum() + np.bincount(part, after - before[label], removal.parts)
                 for before, after in zip(terms, left, strict=True)
             ]
-            return zero_undefined(value - self._combined(sums))
+            return zero_undefined(value - self._combine_quietly(sums))
 
-        return Measurement(
-            tested.sample,
-            value,
-            self.size(counts, positive),
-            shifts(confusion.by_row),
-            shifts(confusion.by_fold),
-            shifts(confusion.by_cluster),
-            confusion=confusion,
-            pad=2 * float((self.steps(counts, positive) ** 2).sum()),
-        )
+        rows, folds = shifts(confusion.by_row), shifts(confusion.by_fold)
+        clusters, size = shifts(confusion.by_cluster), self.size(counts, positive)
+        pad = 2 * float((self.steps(counts, positive) ** 2).sum())
+        return Measurement(tested.sample, value, size, rows, folds, clusters, confusion, pad=pad)
 
 
 def ratio(numerator: Floats, denominator: Floats) -> Floats:
-    """Of counts; 0 for 0 out of 0."""
+    """Divide counts, with 0 for 0 out of 0."""
     return numerator / np.maximum(denominator, 1)

@@ -23,7 +23,7 @@ class Loss(Metric):
     method = "t on the rows' losses"
 
     def losses(self, truth: Codes, predictions: Predictions, classes: int, positive: int) -> Floats:
-        """One number for each row."""
+        """Return the loss of each row."""
         raise NotImplementedError
 
     def score(
@@ -36,13 +36,13 @@ class Loss(Metric):
     def measure(self, tested: PredictionSet) -> Measurement | Undefined:
         sample = tested.sample
         classes, positive = len(tested.target.classes), tested.target.positive
-        losses = tested.by_row(lambda truth, part: self.losses(truth, part, classes, positive))
+        losses = tested.by_row(lambda y_true, part: self.losses(y_true, part, classes, positive))
         if not math.isfinite(value := float(np.mean(losses))):
             return Undefined(self.undefined)
         df = max(1, len(sample) - 1)
         losses -= value
         losses /= df
-        return replace(Measurement.summed(sample, value, len(sample), losses), df=df)
+        return replace(Measurement.from_rows(sample, value, len(sample), losses), df=df)
 
 
 class LogLoss(Loss):
@@ -71,5 +71,5 @@ class Brier(Loss):
         if classes == 2:
             return (1 - true) ** 2
         assert scores.squares is not None
-        summed: Floats = np.maximum(0, scores.squares - 2 * true + 1)
-        return summed
+        total: Floats = np.maximum(0, scores.squares - 2 * true + 1)
+        return total

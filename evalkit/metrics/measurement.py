@@ -1,4 +1,4 @@
-"""A metric's value on a sample, with all that an interval or a paired test needs."""
+"""A metric's value on a sample, with what a confidence interval or a paired test needs."""
 
 import math
 from dataclasses import dataclass, replace
@@ -29,9 +29,9 @@ class Variances:
     by_row: Any
     by_fold: Any
     by_cluster: Any
-    """0 when every row stands alone."""
+    """0 when all rows are independent."""
     size: Any
-    """The number of rows that the value rests on, such as a proportion's denominator."""
+    """The number of rows that the value is based on, such as a proportion's denominator."""
     df: float = math.inf
     pooled: bool = False
 
@@ -42,7 +42,7 @@ class Variances:
 
 @dataclass(frozen=True)
 class Measurement:
-    """A value, and how far it falls when each row, fold or unit is left out.
+    """A value, and its shifts: how far it falls when each row, fold or cluster is left out.
 
     Two systems' shifts line up, so subtracting them gives the jackknife of their difference.
     """
@@ -51,7 +51,7 @@ class Measurement:
     value: float
     size: float
     rows: Floats
-    """For each row; or, with `cells`, for one row of each cell; or, with `blocks`, each block."""
+    """One for each row, or for one row of each cell of `confusion`, or for each of the `blocks`."""
     folds: Floats
     clusters: Floats
     confusion: ConfusionMatrix | None = None
@@ -63,8 +63,8 @@ class Measurement:
     """Whether a metric that is normally averaged over folds could not be."""
 
     @classmethod
-    def summed(cls, sample: Sample, value: float, size: float, rows: Floats) -> Self:
-        """From the rows' shifts alone. For a mean this is exact, and otherwise first-order."""
+    def from_rows(cls, sample: Sample, value: float, size: float, rows: Floats) -> Self:
+        """Derive all shifts from the rows'. This is exact for a mean, and otherwise first-order."""
 
         def shifts(parts: RowSets) -> Floats:
             left = np.maximum(len(sample) - parts.sizes, 1)
@@ -89,9 +89,8 @@ class Measurement:
         return self.rows if self.confusion is None else self.rows[self.confusion.index]
 
     def variances(self) -> Variances:
-        rows = JackknifeSums.of(
-            self.rows, None if self.confusion is None else self.confusion.counts
-        )
+        counts = None if self.confusion is None else self.confusion.counts
+        rows, folds = JackknifeSums.of(self.rows, counts), JackknifeSums.of(self.folds)
         clusters = JackknifeSums(0, 0.0, 0.0)
         if len(self.sample.clusters) and not self.blocks:
             if self.confusion is None:
@@ -100,14 +99,10 @@ class Measurement:
                 shared = JackknifeSums.of(self.rows, self.confusion.shared)
             clusters = rows - shared + JackknifeSums.of(self.clusters)
         noise = (_NOISE * max(abs(self.value), 0.01)) ** 2
-        variances = (
-            rows.variance,
-            JackknifeSums.of(self.folds).variance,
-            clusters.conservative_variance,
-        )
+        variances = rows.variance, folds.variance, clusters.conservative_variance
         by_row, by_fold, by_cluster = (float(each) if each > noise else 0.0 for each in variances)
         if clusters.parts == 1 or (clusters.parts and not by_row):
-            # Nothing shows how alike a unit's rows are, so suppose that they always agree.
+            # Nothing shows how alike a cluster's rows are, so assume that they always agree.
             by_cluster = (by_row + self.pad) * self.sample.design_effect
         size, df = self.size, self.df
         return Variances(self.value, by_row + self.pad, by_fold, by_cluster, size, df, self.pooled)

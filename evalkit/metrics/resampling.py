@@ -29,11 +29,8 @@ class Resampler:
     def find_kinds(self) -> tuple[Counts, Counts, Counts]:
         """Return each kind's count, the rows of one cluster of each kind, and those rows' kinds."""
         sample = self.a.sample
-        return (
-            np.ones(sample.cluster_count, np.int64),
-            np.arange(len(sample)),
-            sample.cluster_codes(),
-        )
+        counts = np.ones(sample.cluster_count, np.int64)
+        return counts, np.arange(len(sample)), sample.cluster_codes()
 
     @property
     def cost(self) -> int:
@@ -50,10 +47,8 @@ class Resampler:
         sides = [side for side, each in enumerate(counts) if each is not None]
         rows = np.concatenate([self.rows + side * size for side in sides])
         times = np.hstack([each[:, self.kind] for each in counts if each is not None])
-        resamples = (np.repeat(rows, each) for each in times)
-        values = [
-            self.metric.evaluate(self.a.target[at % size], self._both[at]) for at in resamples
-        ]
+        draws = (np.repeat(rows, each) for each in times)
+        values = [self.metric.evaluate(self.a.target[at % size], self._both[at]) for at in draws]
         return np.array(values, np.float64)
 
 
@@ -65,13 +60,13 @@ class ConfusionResampler(Resampler):
     def find_kinds(self) -> tuple[Counts, Counts, Counts]:
         a, b, sample = self.a.confusion, self.b.confusion, self.a.sample
         cluster, rows, shared = sample.cluster_codes(), np.arange(len(sample)), len(sample.clusters)
-        alone, together = rows[cluster >= shared], rows[cluster < shared]
-        cells = encode_pairs(a.index, b.index, len(b))[alone]
+        single, clustered = rows[cluster >= shared], rows[cluster < shared]
+        cells = encode_pairs(a.index, b.index, len(b))[single]
         _, first, counts = np.unique(cells, return_index=True, return_counts=True)
         return (
             np.concatenate([np.ones(shared, np.int64), counts]),
-            np.concatenate([together, alone[first]]),
-            np.concatenate([cluster[together], shared + np.arange(len(counts))]),
+            np.concatenate([clustered, single[first]]),
+            np.concatenate([cluster[clustered], shared + np.arange(len(counts))]),
         )
 
     @property
@@ -80,7 +75,7 @@ class ConfusionResampler(Resampler):
 
     @cached_property
     def _to_class_counts(self) -> list[Matrix]:
-        """For each system, a matrix from the counts of kinds to correct, true and predicted rows."""
+        """For each system, the matrix that maps counts of kinds to `ClassCounts`."""
         from scipy.sparse import csr_array
 
         def build(confusion: ConfusionMatrix) -> Matrix:

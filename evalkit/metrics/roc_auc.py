@@ -1,4 +1,4 @@
-"""Metrics of how well scores put a class's rows above the others."""
+"""Ranking metrics: the area under the ROC curve, and average precision."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,18 +15,18 @@ from evalkit.metrics.prediction_set import PredictionSet
 from evalkit.metrics.sample import Sample
 from evalkit.stats.roc_auc import AucEstimate, RankedScores, argsort_scores
 
-_CACHED = 2**14
-"""Steps to work on at a time, so that the work stays in the processor's cache."""
+_BLOCK_SIZE = 2**14
+"""Thresholds to process at a time, so that the arrays stay in the processor's cache."""
 
 
 class RankingMetric(Metric):
-    """Of the positive class for two classes; for more, the mean of each against the rest."""
+    """A metric of the positive class's scores, or with more classes a one-vs-rest average."""
 
     needs = "scores"
     bounds = (0.0, 1.0)
     interval = "logit"
     caveats: ClassVar[tuple[str, ...]] = ("few_rows_to_rank",)
-    undefined = "all tested rows have the same class"
+    undefined = "all test rows have the same class"
 
     def score(
         self, truth: Codes, predictions: Predictions, classes: int, positive: int
@@ -48,19 +48,18 @@ class RocAuc(RankingMetric):
         sample, target = tested.sample, tested.target
         if not (labels := _ranked_classes(target)):
             return Undefined(self.undefined)
-        folds = _folds(tested)
+        folds = _split_folds(tested)
 
         def against_rest(label: int) -> AucEstimate:
-            return AucEstimate.of(
-                [RankedScores.of(_scores(c, label), y_true == label) for y_true, c in folds]
-            )
+            rankings = [RankedScores.of(_scores(c, label), y_true == label) for y_true, c in folds]
+            return AucEstimate.of(rankings)
 
-        if all(_constant(classes) for _, classes in folds):
+        if all(_is_constant(classes) for _, classes in folds):
             area = AucEstimate(0.5, np.zeros(len(sample)), np.full(len(folds), 0.5))
         else:
             area = _mean(map(against_rest, labels))
         size = min(_typical_support(target, labels), len(sample) - target.support.max())
-        return _measured(sample, area, size)
+        return _to_measurement(sample, area, size)
 
 
 class MicroRocAuc(RankingMetric):
@@ -75,12 +74,12 @@ class MicroRocAuc(RankingMetric):
         sample, target = tested.sample, tested.target
         if len(target.classes) <= 2:
             return Undefined(self.undefined)
-        parts = [_micro(y_true, classes) for y_true, classes in _folds(tested)]
+        parts = [_micro_auc(y_true, classes) for y_true, classes in _split_folds(tested)]
         areas = np.array([area for area, _ in parts])
         value = float(areas.mean())
-        rows = np.concatenate([(own + area - value) / len(own) for area, own in parts])
+        rows = np.concatenate([(part + area - value) / len(part) for area, part in parts])
         rows *= len(sample) / max(1, len(sample) - 1) / len(parts)
-        return _measured(sample, AucEstimate(value, rows, areas), len(sample))
+        return _to_measurement(sample, AucEstimate(value, rows, areas), len(sample))
 
 
 class AveragePrecision(RankingMetric):
@@ -98,16 +97,14 @@ class AveragePrecision(RankingMetric):
             value, rows = _average_precision(RankedScores.of(scores, tested.target.values == label))
             return AucEstimate(value, rows, np.zeros(0))
 
-        area = _mean(map(against_rest, labels))
-        return Measurement.summed(sample, area.value, _typical_support(target, labels), area.rows)
+        area, size = _mean(map(against_rest, labels)), _typical_support(target, labels)
+        return Measurement.from_rows(sample, area.value, size, area.rows)
 
 
 def folds_have_every_class(sample: Sample, target: Target) -> bool:
-    """Whether each fold has every class that any of the rows has."""
+    """Return whether each fold has every class that occurs in the sample."""
     present, sizes = np.count_nonzero(target.support), sample.folds.sizes
-    folds = (
-        target.values[end - size : end] for size, end in zip(sizes, sizes.cumsum(), strict=True)
-    )
+    folds = np.split(target.values, sizes.cumsum())[:-1]
     return all(np.count_nonzero(np.bincount(fold)) == present for fold in folds)
 
 
@@ -120,8 +117,8 @@ def _typical_support(target: Target, labels: list[int]) -> float:
     return 1 / float(np.mean(1 / target.support[labels]))
 
 
-def _folds(tested: PredictionSet) -> list[tuple[Codes, Floats]]:
-    """Each fold's true classes and scores, or all rows' if a fold lacks a class."""
+def _split_folds(tested: PredictionSet) -> list[tuple[Codes, Floats]]:
+    """Return each fold's true classes and scores, or the pooled ones if a fold lacks a class."""
     if len(tested.sample.folds) and folds_have_every_class(tested.sample, tested.target):
         return [(y_true, _classes(part)) for y_true, part in tested.by_fold()]
     return [(tested.target.values, _classes(tested.predictions))]
@@ -133,15 +130,15 @@ def _classes(predictions: Predictions) -> Floats:
     return predictions.scores.classes
 
 
-def _constant(classes: Floats) -> bool:
-    """Whether all rows have the same scores, as a baseline's do."""
+def _is_constant(classes: Floats) -> bool:
+    """Return whether all rows have the same scores, as a baseline's do."""
     return bool((classes[0] == classes[-1]).all() and (classes == classes[0]).all())
 
 
 def _scores(classes: Floats, label: int) -> Floats:
     if classes.shape[1] == 2:
         return classes[:, label] - classes[:, 1 - label]
-    return _rounded(classes[:, label])
+    return _round(classes[:, label])
 
 
 def _mean(areas: Iterator[AucEstimate]) -> AucEstimate:
@@ -154,49 +151,49 @@ def _mean(areas: Iterator[AucEstimate]) -> AucEstimate:
     return AucEstimate(value / count, rows, folds / count)
 
 
-def _rounded(scores: Floats) -> Floats:
-    """To 11 digits: normalizing each row must not break ties between equal probabilities."""
+def _round(scores: Floats) -> Floats:
+    """Round to 11 digits, so that normalizing rows does not break ties between probabilities."""
     return ((scores.view(np.int64) + 2**15) & -(2**16)).view(np.float64)
 
 
-def _measured(sample: Sample, area: AucEstimate, size: float) -> Measurement:
-    measured = Measurement.summed(sample, area.value, size, area.rows)
+def _to_measurement(sample: Sample, area: AucEstimate, size: float) -> Measurement:
+    measured = Measurement.from_rows(sample, area.value, size, area.rows)
     if len(area.folds) == 1:
         return replace(measured, pooled=len(sample.folds) > 0)
     return replace(measured, folds=(area.folds - area.value) / (len(area.folds) - 1))
 
 
-def _micro(y_true: Codes, classes: Floats) -> tuple[float, Floats]:
-    """The area, and each row's influence on it."""
+def _micro_auc(y_true: Codes, classes: Floats) -> tuple[float, Floats]:
+    """Compute the micro-averaged area, and each row's influence on it."""
     rows, others = len(y_true), classes.shape[1] - 1
     true = classes[np.arange(rows), y_true]
-    steps, own, counts = np.unique(_rounded(true), return_inverse=True, return_counts=True)
+    steps, step, counts = np.unique(_round(true), return_inverse=True, return_counts=True)
     # Slot 2i is below the i-th step and slot 2i+1 is on it.
     positives = np.zeros(2 * len(steps) + 1)
     positives[1::2] = counts
     above = 1 - (np.cumsum(positives) - positives / 2) / rows
-    negatives, as_negative = -positives, -above[2 * own + 1]
-    classes = classes[:1] if _constant(classes) else classes
+    negatives, as_negative = -positives, -above[2 * step + 1]
+    classes = classes[:1] if _is_constant(classes) else classes
     for block in np.array_split(classes, min(others, 1 + classes.size // 2**18), axis=1):
         # Looking the steps up among sorted scores is several times faster than the reverse.
-        scores = _rounded(block).ravel()
+        scores = _round(block).ravel()
         order, _ = argsort_scores(scores)
         ordered = scores.take(order)
         bounds = ordered.searchsorted(steps), ordered.searchsorted(steps, "right")
         sizes = np.diff(np.column_stack(bounds).ravel(), prepend=0, append=len(scores))
         negatives += sizes * (rows // len(block))
         as_negative += np.bincount(order // block.shape[1], np.repeat(above, sizes))
-    as_positive = ((np.cumsum(negatives) - negatives / 2) / (rows * others))[2 * own + 1]
+    as_positive = ((np.cumsum(negatives) - negatives / 2) / (rows * others))[2 * step + 1]
     area = float(as_positive.mean())
     return area, as_positive + as_negative / others - 2 * area
 
 
 def _average_precision(ranking: RankedScores) -> tuple[float, Floats]:
-    """The value, and exactly how far it falls without each row."""
+    """Compute average precision, and exactly how far it falls without each row."""
     total, steps = ranking.sizes[1], len(ranking.rows_below) - 1
     table, lower = np.empty((steps, 2)), np.zeros(3)
-    for start in range(0, steps, _CACHED):
-        block = slice(start, min(start + _CACHED, steps))
+    for start in range(0, steps, _BLOCK_SIZE):
+        block = slice(start, min(start + _BLOCK_SIZE, steps))
         positives = np.diff(ranking.positives_below[start : block.stop + 1])
         found = total - ranking.positives_below[block]
         kept = ranking.rows_below[-1] - ranking.rows_below[block]

@@ -1,4 +1,4 @@
-"""Tested rows, and the ways of leaving some of them out: by row, by fold and by unit."""
+"""The test rows of one repeat, and how a jackknife divides them into folds and clusters."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,7 +28,7 @@ class RowSets:
         return len(self.sizes)
 
     def sums(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Each set's sum of a value given for every row."""
+        """Sum a value of every row within each set."""
         if isinstance(self.rows, slice) and len(self):
             sums: NDArray[Any] = np.add.reduceat(values, np.cumsum(self.sizes) - self.sizes)
             return sums
@@ -37,7 +37,7 @@ class RowSets:
 
 @dataclass(frozen=True)
 class Sample:
-    """Rows that were each tested once, fold after fold."""
+    """The folds and clusters of test rows that are listed once each, fold after fold."""
 
     size: int
     folds: RowSets
@@ -64,18 +64,18 @@ class Sample:
 
     @property
     def cluster_count(self) -> int:
-        """The number of units, a row that stands alone being one."""
+        """The number of clusters, counting each independent row as one."""
         return len(self) - len(self.clusters.index) + len(self.clusters)
 
     @cached_property
     def design_effect(self) -> float:
-        """The size of the average row's unit: the design effect if a unit's rows always agree."""
+        """The size of the average row's cluster: the design effect if its rows always agree."""
         return 1 + float(self.clusters.sizes @ (self.clusters.sizes - 1)) / max(1, len(self))
 
     def cluster_codes(self) -> NDArray[np.intp]:
-        """Each row's unit, with the shared ones first."""
-        alone = np.ones(len(self), bool)
-        alone[self.clusters.rows] = False
-        numbers: NDArray[np.intp] = np.cumsum(alone) + (len(self.clusters) - 1)
+        """Number each row's cluster, starting with the clusters of several rows."""
+        single = np.ones(len(self), bool)
+        single[self.clusters.rows] = False
+        numbers: NDArray[np.intp] = np.cumsum(single) + (len(self.clusters) - 1)
         numbers[self.clusters.rows] = self.clusters.index
         return numbers

@@ -1,4 +1,4 @@
-"""The featurizer that stands in when the data already is what the next step takes."""
+"""The featurizer that passes the data on unchanged, when the next step takes it as it is."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -33,7 +33,7 @@ class Given(Featurizer):
             return Features(given if hasattr(given, "shape") else np.fromiter(given, object))
         if source.text is not None and self.form == "raw":
             return Features(source.text.to_numpy())
-        return Features(_frame(source))
+        return Features(_to_pandas(source))
 
     def gives(self, inputs: Inputs) -> Traits:
         if inputs.matrix is None:
@@ -43,7 +43,7 @@ class Given(Featurizer):
         return Traits(is_sparse(inputs.matrix), bool(np.any(stored(inputs.matrix) < 0)))
 
 
-def _frame(source: Inputs) -> Any:
+def _to_pandas(source: Inputs) -> Any:
     import pandas as pd
 
     columns = [] if source.text is None else [source.text]

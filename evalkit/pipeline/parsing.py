@@ -6,14 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from evalkit.core.component import Component, spell_step
-from evalkit.core.dataset import Inputs
+from evalkit.core.component import Component, format_step
 from evalkit.core.errors import UsageError
 from evalkit.core.option_parsing import flag
 from evalkit.core.options import SplitOptions
 from evalkit.core.parameters import parameters
 from evalkit.metrics.base import Metric, MetricSet
-from evalkit.pipeline.planning import PipelineGrid, check_pipeline, make_grid
+from evalkit.pipeline.planning import check_pipeline
 from evalkit.pipeline.registry import ROLES, Registry
 from evalkit.pipeline.steps import Step, adapt, parse_steps, prepare_component, resolve
 from evalkit.pipeline.syntax import parse_one, split_name
@@ -57,12 +56,6 @@ def _parse_pipeline(spec: Any, registry: Registry) -> list[Step]:
         raise
 
 
-def make_grids(
-    pipelines: Mapping[str, Sequence[Step]], inputs: Inputs, registry: Registry
-) -> list[PipelineGrid]:
-    return [make_grid(name, steps, inputs, registry) for name, steps in pipelines.items()]
-
-
 def find_metrics(
     text: str | None, reported: Sequence[type[Metric]], registry: Registry
 ) -> MetricSet:
@@ -75,7 +68,7 @@ def find_metrics(
     assert isinstance(metric, Metric)
     # A plugin's metric must not take the place of a built-in one with the same name.
     clashes = metric.name in by_name and type(metric) not in reported
-    name = spell_step(entry.qualified if clashes else metric.name, metric.arguments)
+    name = format_step(entry.qualified if clashes else metric.name, metric.arguments)
     return MetricSet(by_name | {name: metric}, name)
 
 
@@ -91,10 +84,8 @@ def make_splitter(options: SplitOptions, registry: Registry) -> Splitter | None:
     if isinstance(spec := default if options.split is None else options.split, str):
         call = parse_one(spec)
         splitter = resolve(call, registry, "splitter").component
-        for name in settings.keys() & {
-            *list(splitter.arguments)[: len(call.positional)],
-            *call.keywords,
-        }:
+        explicit = {*list(splitter.arguments)[: len(call.positional)], *call.keywords}
+        for name in settings.keys() & explicit:
             if settings[name] != splitter.arguments[name]:
                 raise UsageError(f"{flag(name)} {settings[name]} contradicts --split {spec!r}.")
     else:

@@ -1,4 +1,4 @@
-"""Finds components by name. A plugin that fails to load hurts only itself."""
+"""Finds components by name. A plugin that fails to load does not affect the others."""
 
 import importlib
 import importlib.util
@@ -18,18 +18,8 @@ import pluggy
 
 from evalkit.core.errors import UsageError, suggestion
 from evalkit.core.parameters import parameters
-from evalkit.plugin import (
-    Classifier,
-    Featurizer,
-    Metric,
-    Reader,
-    Splitter,
-    TextStep,
-    Tokenizer,
-    TokenStep,
-    Transformer,
-    hookspecs,
-)
+from evalkit.plugin import Classifier, Featurizer, Metric, Reader, Splitter, Transformer, hookspecs
+from evalkit.plugin.preprocessors import TextStep, Tokenizer, TokenStep
 
 Role: TypeAlias = Literal[
     "preprocessor", "featurizer", "classifier", "splitter", "reader", "metric"
@@ -72,9 +62,13 @@ class Plugin:
     hooks: Any = None
     error: str | None = None
 
+    @property
+    def failure(self) -> str:
+        return f"The plugin {self.origin} failed to load: {self.error}"
+
 
 class Registry:
-    """Built-in names always win, so other plugins are only imported for a name that needs them."""
+    """All components. Built-in names win, so other plugins are imported only when needed."""
 
     def __init__(self, files: Any = (), *, installed: bool = True) -> None:
         """Load the plugins in `files`. Without `installed`, no entry point is ever imported."""
@@ -83,19 +77,16 @@ class Registry:
         self.local = [_load(Path(f).stem, f, partial(_import_file, Path(f))) for f in files]
         for plugin in self.local:
             if plugin.error:
-                raise UsageError(f"The plugin {plugin.origin} failed to load: {plugin.error}")
+                raise UsageError(plugin.failure)
 
     @cached_property
     def others(self) -> list[Plugin]:
-        points = sorted(
-            entry_points(group="evalkit") if self._installed else (), key=lambda p: p.value
-        )
+        points = list(entry_points(group="evalkit")) if self._installed else []
         names = Counter([BUILT_IN, *(p.name for p in self.local), *(p.name for p in points)])
         plugins = list(self.local)
-        for point in points:
-            owner, version = (
-                (point.dist.name, point.dist.version) if point.dist else (point.value, "")
-            )
+        for point in sorted(points, key=lambda point: point.value):
+            dist = point.dist
+            owner, version = (dist.name, dist.version) if dist else (point.value, "")
             name = point.name if names[point.name] == 1 else owner
             plugins.append(_load(name, f"{owner} {version}", point.load))
         return plugins
@@ -112,7 +103,7 @@ class Registry:
         return [entry for each in self.others for entry in each.entries if entry.role in roles]
 
     def find(self, name: str, *roles: Role) -> Entry:
-        """The one component of these roles that has this name or qualified name."""
+        """Find the one component of these roles that has this name or qualified name."""
         for source in (self.builtins, self.third_party):
             found = [e for e in source(*roles) if _key(name) in (_key(e.name), _key(e.qualified))]
             if len(found) == 1:
@@ -122,28 +113,23 @@ class Registry:
                 raise UsageError(f"Several plugins offer {name!r}. Write {choices}.")
         noun = roles[0] if len(roles) == 1 else "component"
         known = [entry.name for entry in self.builtins(*roles) + self.third_party(*roles)]
-        broken = [
-            f" The plugin {p.origin} failed to load: {p.error}" for p in self.others if p.error
-        ]
+        broken = "".join(f" {plugin.failure}" for plugin in self.others if plugin.error)
         hint = f"{suggestion(name, known)} `evalkit plugins list` describes them all."
-        raise UsageError(f"There is no {noun} {name!r}. {hint}{''.join(broken)}")
+        raise UsageError(f"There is no {noun} {name!r}. {hint}{broken}")
 
-    def adapt(self, target: object, arguments: Mapping[str, Any]) -> object | None:
-        """A component that wraps a foreign object, if any plugin knows how."""
-        ask = {"target": target, "arguments": arguments}
-        adapted: object = self.builtin.hooks.evalkit_adapt(**ask)
-        others = (
-            (p.hooks.evalkit_adapt(**ask) for p in self.others if p.hooks) if not adapted else ()
-        )
-        return adapted or next(filter(None, others), None)
+    def adapt(self, target: object, arguments: Mapping[str, Any]) -> Any:
+        """Wrap a foreign object as a component, or return None if no plugin can."""
+        call = {"target": target, "arguments": arguments}
+        if adapted := self.builtin.hooks.evalkit_adapt(**call):
+            return adapted
+        others = (plugin.hooks.evalkit_adapt(**call) for plugin in self.others if plugin.hooks)
+        return next(filter(None, others), None)
 
 
 def _import_builtins() -> list[object]:
     """Import the built-in plugins: the file formats, and every module of `evalkit.builtin`."""
     package = importlib.import_module("evalkit.builtin")
-    names = [
-        f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__)
-    ]
+    names = [module.name for module in pkgutil.iter_modules(package.__path__, "evalkit.builtin.")]
     return [importlib.import_module(name) for name in (*names, "evalkit.io.formats")]
 
 
@@ -152,7 +138,7 @@ def _key(name: str) -> str:
 
 
 def _register(name: str, origin: str, modules: Iterable[object]) -> Plugin:
-    """Each plugin has a manager of its own, so that every component can be traced to it."""
+    """Collect and check a plugin's components, with its own manager so that they are traceable."""
     manager = pluggy.PluginManager("evalkit")
     manager.add_hookspecs(hookspecs)
     for module in reversed(list(modules)):

@@ -1,16 +1,16 @@
-"""From what the user wrote to components, with every mistake caught before work starts."""
+"""Turns the steps that the user wrote into components, and checks their parameters."""
 
 import itertools
 import math
 import pkgutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from typing import Any
 
 from evalkit.core import limits
-from evalkit.core.component import Component, blame, spell_step
+from evalkit.core.component import Component, attribute_errors, format_step
 from evalkit.core.errors import LimitError, UsageError, suggestion
 from evalkit.core.parameters import parameters, refuse_unknown
 from evalkit.metrics.base import Metric
@@ -23,23 +23,23 @@ PIPELINE_ROLES: tuple[Role, ...] = ("preprocessor", "featurizer", "classifier")
 
 @dataclass(frozen=True)
 class Step:
-    """One place in a pipeline: a component, or one for each combination of its tuned values."""
+    """A step of a pipeline, with a component for each combination of its tuned values."""
 
-    options: tuple[Component, ...]
+    candidates: tuple[Component, ...]
     tuned: Mapping[str, Tune] = field(default_factory=dict)
 
     @property
     def component(self) -> Component:
-        return self.options[0]
+        return self.candidates[0]
 
     def __str__(self) -> str:
         if not self.tuned:
             return str(self.component)
-        return spell_step(self.component.display_name, {**self.component.arguments, **self.tuned})
+        return format_step(self.component.display_name, {**self.component.arguments, **self.tuned})
 
 
 def parse_steps(spec: object, registry: Registry) -> list[Step]:
-    """The steps of pipeline text, a component, an estimator, a function, or a list of those."""
+    """Parse pipeline text, a component, an estimator, a function, or a list of those."""
     if isinstance(spec, list | tuple):
         return [step for each in spec for step in parse_steps(each, registry)]
     if isinstance(spec, str):
@@ -48,19 +48,21 @@ def parse_steps(spec: object, registry: Registry) -> list[Step]:
 
 
 def resolve(call: Call, registry: Registry, *roles: Role) -> Step:
-    make, arguments = (
-        _imported(call, registry) if "." in call.name else _found(call, registry, roles)
-    )
+    """Build the step that a call names: a registered component, or an estimator's import path."""
+    imported = "." in call.name
+    cls = _import_class(call) if imported else registry.find(call.name, *roles).component
+    arguments = dict(call.keywords) if imported else _bind_arguments(call, cls)
     tuned = {key: value for key, value in arguments.items() if isinstance(value, Tune)}
     check_grid_size(math.prod(len(each.values) for each in tuned.values()))
-    options = []
+    candidates = []
     for values in itertools.product(*(each.values for each in tuned.values())):
+        chosen = arguments | dict(zip(tuned, values, strict=True))
         try:
-            component = make({**arguments, **dict(zip(tuned, values, strict=True))})
+            component = adapt(cls, registry, chosen) if imported else cls(**chosen)
         except (TypeError, ValueError) as error:
             raise UsageError(f"{call.name}: {error}") from error
-        options.append(prepare_component(component))
-    return Step(tuple(options), tuned)
+        candidates.append(prepare_component(component))
+    return Step(tuple(candidates), tuned)
 
 
 def check_grid_size(candidates: int) -> None:
@@ -85,26 +87,19 @@ def adapt(
 
 
 def prepare_component(component: Component) -> Component:
-    own = vars(type(component))
+    attributes = vars(type(component))
+    is_plain_class = "__init__" in attributes and "__dataclass_fields__" not in attributes
     # Metrics may be plain classes, since they are never compared or replaced.
-    if (
-        "__init__" in own
-        and "__dataclass_fields__" not in own
-        and not isinstance(component, Metric)
-    ):
+    if is_plain_class and not isinstance(component, Metric):
         raise UsageError(
             f"{component.display_name} must be a frozen dataclass, not define __init__."
         )
-    with blame(component, UsageError), redirect_stdout(sys.stderr):
+    with attribute_errors(component, UsageError), redirect_stdout(sys.stderr):
         component.prepare()
     return component
 
 
-_Maker = tuple[Callable[[dict[str, Any]], Component], dict[str, Any]]
-
-
-def _found(call: Call, registry: Registry, roles: tuple[Role, ...]) -> _Maker:
-    cls = registry.find(call.name, *roles).component
+def _bind_arguments(call: Call, cls: type) -> dict[str, Any]:
     known = parameters(cls)
     arguments = dict(zip(known, call.positional, strict=False))
     if len(arguments) < len(call.positional) or arguments.keys() & call.keywords.keys():
@@ -117,10 +112,10 @@ def _found(call: Call, registry: Registry, roles: tuple[Role, ...]) -> _Maker:
     for name, parameter in known.items():
         if parameter.required and name not in arguments:
             raise UsageError(f"{call.name} needs a value for {name}: {call.name}({name}=...).")
-    return lambda values: cls(**values), arguments
+    return arguments
 
 
-def _imported(call: Call, registry: Registry) -> _Maker:
+def _import_class(call: Call) -> type:
     if call.positional:
         raise UsageError(f"{call.name} takes its parameters by name, as in C=10.")
     # Importing a package's __main__ would run it.
@@ -136,4 +131,4 @@ def _imported(call: Call, registry: Registry) -> _Maker:
         raise UsageError(f"Cannot import {call.name}: {error}") from error
     if not isinstance(target, type):
         raise UsageError(f"{call.name} is not an estimator class.")
-    return lambda values: adapt(target, registry, values), dict(call.keywords)
+    return target

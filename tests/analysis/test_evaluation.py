@@ -212,7 +212,8 @@ def test_an_undefined_metric_says_why():
     result = judged(counted(0, 0, never=np.zeros(1000, int)), metric="precision")
     assert result.comparisons[1].p is None
     assert (
-        verdict(result)[-1] == "never has no precision for 'c00001': no row was given this class."
+        verdict(result)[-1]
+        == "never has no precision for 'c00001': no row was predicted as this class."
     )
     assert result.gains["new"].b == "random"
 

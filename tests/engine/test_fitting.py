@@ -101,7 +101,7 @@ def test_sums_give_the_predictions_of_a_plain_fit(seed, classes, split):
     frame = frame_of(seed, classes)
     quick = run(frame, pipelines, split=split, train_scores=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fitting, "summable", lambda pipeline: False)
+        patch.setattr(fitting, "fits_from_sums", lambda pipeline: False)
         plain = run(frame, pipelines, split=split, train_scores=True)
     for first, second in zip(quick.systems, plain.systems, strict=True):
         assert (first.error, second.error) == (None, None)
