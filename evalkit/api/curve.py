@@ -6,7 +6,7 @@ from evalkit.analysis.learning_curves import LearningCurves
 from evalkit.core.option_parsing import takes_options
 from evalkit.core.options import CurveOptions, ReportOptions
 from evalkit.engine.experiment import Experiment
-from evalkit.engine.subsampling import nested_folds, parse_sizes
+from evalkit.engine.subsampling import make_nested_folds, parse_sizes
 from evalkit.engine.training_fold import Keep
 from evalkit.io.outputs import check_plots
 from evalkit.report.report import Report
@@ -26,7 +26,7 @@ def curve(options: CurveOptions) -> Report:
     task, sizes = find_task(options.task), parse_sizes(options.sizes)
     experiment = Experiment.prepare(options, task, options.pipelines, options)
     splits, metrics = experiment.split(), experiment.metrics.only_primary()
-    folds = nested_folds(splits, experiment.rows, sizes, options.seed)
+    folds = make_nested_folds(splits, experiment.rows, sizes, options.seed)
     keep: Keep | None = "labels" if metrics.primary.needs == "labels" else None
     run = experiment.run(folds, train_scores=True, keep=keep)
     run = experiment.add_provenance(run, "curve", options.pipelines)

@@ -4,7 +4,7 @@ from evalkit.core.errors import UsageError
 from evalkit.core.option_parsing import takes_options
 from evalkit.core.options import Pipelines, SplitsOptions
 from evalkit.engine.experiment import Experiment
-from evalkit.pipeline.planning import check_order, with_tokenizer
+from evalkit.pipeline.planning import add_tokenizer, check_order
 from evalkit.pipeline.registry import Registry
 from evalkit.pipeline.steps import parse_steps
 from evalkit.plugin.preprocessors import Preprocessor, preprocess_text
@@ -23,7 +23,7 @@ def splits(options: SplitsOptions) -> list[Split]:
 def tokens(text: str, preprocessors: Pipelines = "tokenize") -> list[str]:
     """Return the tokens that these preprocessors, written as in a pipeline, make of a text."""
     registry, components = Registry(), []
-    for step in with_tokenizer(check_order(parse_steps(preprocessors, registry)), registry):
+    for step in add_tokenizer(check_order(parse_steps(preprocessors, registry)), registry):
         if not isinstance(step.component, Preprocessor):
             raise UsageError(f"{step.component.display_name} is not a preprocessor.")
         components.append(step.component)

@@ -15,7 +15,7 @@ import typer
 from evalkit.core.errors import ComponentError, EvalkitError, printable
 from evalkit.core.option_parsing import flag, split_commas, takes_commas
 from evalkit.core.options import Options
-from evalkit.core.parameters import Parameter, alternatives, parameters
+from evalkit.core.parameters import Parameter, parameters, union_members
 
 Command = Callable[..., None]
 SETTINGS: dict[str, Any] = {
@@ -83,7 +83,7 @@ def _run_with_messages(work: Callable[[], None]) -> None:
 
 
 def _make_flag(parameter: Parameter) -> inspect.Parameter:
-    kinds = alternatives(parameter.type)
+    kinds = union_members(parameter.type)
     kind: Any = str if str in kinds else next((k for k in kinds if k in (bool, int, float)), str)
     if typing.get_origin(kinds[0]) is Sequence:
         kind = list[str]

@@ -86,15 +86,17 @@ def attribute_errors(
 
 def format_step(name: str, arguments: Mapping[str, Any]) -> str:
     """Format a step in pipeline syntax, so that parsing the text gives the step back."""
-    inside = ", ".join(f"{key}={spell(value)}" for key, value in arguments.items())
+    inside = ", ".join(f"{key}={format_value(value)}" for key, value in arguments.items())
     return f"{name}({inside})" if inside else name
 
 
-def spell(value: object) -> str:
+def format_value(value: object) -> str:
     if value is None or isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(spell, value))}]"
+        return f"[{', '.join(map(format_value, value))}]"
     if isinstance(value, Mapping):
-        return f"{{{', '.join(f'{spell(key)}: {spell(value[key])}' for key in value)}}}"
+        return (
+            f"{{{', '.join(f'{format_value(key)}: {format_value(value[key])}' for key in value)}}}"
+        )
     return repr(str(value) if isinstance(value, Path) else value)

@@ -120,7 +120,7 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
 
 
-def alternatives(hint: Any) -> tuple[Any, ...]:
+def union_members(hint: Any) -> tuple[Any, ...]:
     """Return the members of a union, or else the type itself."""
     union = typing.get_origin(hint) in (typing.Union, types.UnionType)
     return typing.get_args(hint) if union else (hint,)
@@ -130,10 +130,10 @@ def _convert(value: Any, hint: Any) -> object:
     """Convert a value to the first type of a union that takes it, or raise `TypeError`."""
     import msgspec
 
-    if Any in alternatives(hint):
+    if Any in union_members(hint):
         return value
     plain = _map_nested(value, _to_builtin)
-    for option in alternatives(hint):
+    for option in union_members(hint):
         is_item = isinstance(plain, str) and typing.get_args(option)[:1] == (str,)
         with suppress(msgspec.ValidationError):
             converted = msgspec.convert([plain] if is_item else plain, option, dec_hook=_to_path)
@@ -163,7 +163,7 @@ def _to_path(kind: type, value: Any) -> object:
 def _describe_type(hint: Any) -> str:
     plain = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
     words: list[str] = []
-    for option in alternatives(hint):
+    for option in union_members(hint):
         origin, arguments = typing.get_origin(option), typing.get_args(option)
         if origin is Literal:
             words.extend(map(str, arguments))

@@ -13,7 +13,7 @@ import polars as pl
 from evalkit.core.component import attribute_errors
 from evalkit.core.dataset import Inputs
 from evalkit.engine.once import Once
-from evalkit.engine.validation import checked_features
+from evalkit.engine.validation import validate_features
 from evalkit.engine.workers import Workers
 from evalkit.features.tokens import Mapper
 from evalkit.pipeline.given import Given
@@ -42,7 +42,7 @@ class Extractor:
             start = time.perf_counter()
             features = featurizer.extract(source)
             if not isinstance(featurizer, Given):
-                features = checked_features(features, self._inputs.rows, missing=True)
+                features = validate_features(features, self._inputs.rows, missing=True)
             return features, seconds + time.perf_counter() - start
 
     def _preprocess(self, steps: tuple[Preprocessor, ...]) -> tuple[Any, float]:
@@ -59,12 +59,14 @@ class Extractor:
     def _apply(self, step: Preprocessor, source: Any) -> pl.Series | Tokens:
         mapper: Mapper = self._workers.map if step.threads else map
         if isinstance(step, Tokenizer):
-            tokens = Tokens.from_chunks(_split_text(source), partial(tokenized, step), mapper)
+            tokens = Tokens.from_chunks(_split_text(source), partial(tokenize_text, step), mapper)
         elif isinstance(source, Tokens):
-            tokens = source.replace(replacements(step, source.vocabulary))
+            tokens = source.replace(replace_tokens(step, source.vocabulary))
         else:
             assert isinstance(step, TextStep)
-            return pl.concat(list[pl.Series](mapper(partial(rewritten, step), _split_text(source))))
+            return pl.concat(
+                list[pl.Series](mapper(partial(rewrite_text, step), _split_text(source)))
+            )
         if not len(tokens.ids):
             raise ValueError("it leaves no tokens in any row.")
         return replace(tokens, map=self._workers.map)
@@ -86,18 +88,18 @@ def _check_series(result: object, dtype: Any, rows: int) -> pl.Series:
     return series
 
 
-def rewritten(step: TextStep, text: pl.Series) -> pl.Series:
+def rewrite_text(step: TextStep, text: pl.Series) -> pl.Series:
     return _check_series(step.rewrite(text), pl.String, len(text)).fill_null("")
 
 
-def tokenized(step: Tokenizer, text: pl.Series) -> pl.Series:
+def tokenize_text(step: Tokenizer, text: pl.Series) -> pl.Series:
     return _check_series(step.split(text), pl.List(pl.String), len(text))
 
 
-def replacements(step: TextStep | TokenStep, vocabulary: pl.Series) -> Tokens:
+def replace_tokens(step: TextStep | TokenStep, vocabulary: pl.Series) -> Tokens:
     """Apply a step to each distinct token, and return the tokens that replace it."""
     if isinstance(step, TextStep):
-        words = rewritten(step, vocabulary)
+        words = rewrite_text(step, vocabulary)
         return Tokens.from_flat(words.filter(words != ""), (words != "").to_numpy())
     flat: list[str] = []
     lengths = []

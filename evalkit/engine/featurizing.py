@@ -9,7 +9,7 @@ from evalkit.core.arrays import Matrix
 from evalkit.core.component import Component, attribute_errors
 from evalkit.core.errors import ComponentError
 from evalkit.engine.training_fold import ClassificationFold, TrainingFold
-from evalkit.engine.validation import checked_features
+from evalkit.engine.validation import validate_features
 from evalkit.pipeline.given import Given
 from evalkit.pipeline.planning import Pipeline
 from evalkit.plugin import Additive, ClassSums, Counter, Features, Featurizer, Transformer
@@ -98,8 +98,8 @@ def _fit_transform(
         return train, test
     with attribute_errors(step):
         transform = step.fit(train, training.y, training.task)
-        train = checked_features(transform(train), len(training.rows))
-        test = checked_features(transform(test), len(training.fold.test))
+        train = validate_features(transform(train), len(training.rows))
+        test = validate_features(transform(test), len(training.fold.test))
         if train.width != test.width:
             raise ValueError(f"it made {train.width:,} features in training, then {test.width:,}.")
     return train, test

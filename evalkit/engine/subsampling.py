@@ -31,7 +31,7 @@ def _parse_size(given: float | str) -> float:
     )
 
 
-def nested_folds(
+def make_nested_folds(
     splits: Sequence[Fold], rows: Rows, sizes: Sequence[float], seed: int
 ) -> list[Fold]:
     """Make a fold for each size of each split, split after split."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from evalkit.core.arrays import Codes, Floats, Index, Matrix, distinct_rows
 from evalkit.core.run import Fold, Predictions, Scores
 from evalkit.engine.feature_store import FeatureStore
-from evalkit.engine.validation import checked_labels, checked_scores
+from evalkit.engine.validation import validate_labels, validate_scores
 from evalkit.features.matrix import Names
 from evalkit.plugin.classifiers import Classifier
 from evalkit.plugin.task import Task
@@ -81,9 +81,9 @@ class ClassificationFold(TrainingFold):
         classes, target, probabilistic = self.classes, self.store.target, classifier.probabilities
         scored = hasattr(model, "scores") and keep != "labels"
         if scored or not hasattr(model, "predict"):
-            scores = checked_scores(model.scores(x), len(rows), len(classes), probabilistic)
+            scores = validate_scores(model.scores(x), len(rows), len(classes), probabilistic)
         if hasattr(model, "predict"):
-            y_pred = classes[checked_labels(model.predict(x), len(rows), len(classes))]
+            y_pred = classes[validate_labels(model.predict(x), len(rows), len(classes))]
         else:
             y_pred = np.broadcast_to(classes[_argmax(distinct_rows(scores))], len(rows))
         if not scored:

@@ -7,7 +7,7 @@ from evalkit.core.arrays import Codes, Floats, distinct_rows, is_sparse, with_in
 from evalkit.plugin import Features, stored
 
 
-def checked_features(features: object, rows: int, *, missing: bool = False) -> Features:
+def validate_features(features: object, rows: int, *, missing: bool = False) -> Features:
     """Validate features and convert them to canonical form. `missing` allows NaN."""
     if not isinstance(features, Features):
         raise ValueError(f"it returned a {type(features).__name__}, not Features.")
@@ -28,7 +28,7 @@ def checked_features(features: object, rows: int, *, missing: bool = False) -> F
     return features if x is features.values else features.with_values(x)
 
 
-def checked_scores(scores: object, rows: int, classes: int, probabilistic: bool) -> Floats:
+def validate_scores(scores: object, rows: int, classes: int, probabilistic: bool) -> Floats:
     values = np.asarray(scores, float)
     if values.shape != (rows, classes):
         raise ValueError(
@@ -45,7 +45,7 @@ def checked_scores(scores: object, rows: int, classes: int, probabilistic: bool)
     return values
 
 
-def checked_labels(labels: object, rows: int, classes: int) -> Codes:
+def validate_labels(labels: object, rows: int, classes: int) -> Codes:
     values = np.asarray(labels)
     if values.shape != (rows,):
         raise ValueError(f"it returned predictions of shape {values.shape} for {rows:,} rows.")

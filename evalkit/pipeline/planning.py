@@ -165,7 +165,7 @@ def make_grid(name: str, steps: Sequence[Step], inputs: Inputs, registry: Regist
     return PipelineGrid(name, "+".join(map(str, complete)), candidates)
 
 
-def with_tokenizer(steps: Sequence[Step], registry: Registry) -> list[Step]:
+def add_tokenizer(steps: Sequence[Step], registry: Registry) -> list[Step]:
     """Insert `tokenize` before the first step that needs tokens, unless there is a tokenizer."""
     if _positions(steps, Tokenizer):
         return list(steps)
@@ -198,7 +198,7 @@ def _add_implied_steps(steps: list[Step], inputs: Inputs, registry: Registry) ->
     if featurizer := _missing_featurizer(steps[at:], inputs):
         steps[at:at] = parse_steps(featurizer, registry)
     if "tokens" in _reads(steps):
-        return with_tokenizer(steps, registry)
+        return add_tokenizer(steps, registry)
     if unused := _positions(steps, TokenStep):
         raise UsageError(
             f"{steps[unused[0]].component.display_name} changes tokens, but no step here reads "

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from evalkit.core.component import spell
+from evalkit.core.component import format_value
 from evalkit.core.errors import UsageError
 
 _LITERALS = {"true": True, "false": False, "none": None}
@@ -24,7 +24,7 @@ class Tune:
     values: tuple[Any, ...]
 
     def __repr__(self) -> str:
-        return f"tune({', '.join(map(spell, self.values))})"
+        return f"tune({', '.join(map(format_value, self.values))})"
 
 
 @dataclass(frozen=True)

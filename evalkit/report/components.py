@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from evalkit.core.component import spell
+from evalkit.core.component import format_value
 from evalkit.core.parameters import parameters
 from evalkit.pipeline.registry import BUILT_IN, ROLES, Entry, Plugin
 from evalkit.report.blocks import Block, Bullets, Paragraph, TableBlock
@@ -61,7 +61,7 @@ def _parameters(entry: Entry) -> list[dict[str, str]]:
     return [
         {
             "name": each.name,
-            "default": "required" if each.required else spell(each.default),
+            "default": "required" if each.required else format_value(each.default),
             "takes": each.expects,
             "help": each.help,
         }

@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from evalkit.core.run import Scores
-from evalkit.engine.validation import checked_labels, checked_scores
+from evalkit.engine.validation import validate_labels, validate_scores
 from evalkit.plugin import Additive, Classifier, ClassSums, Matrix, mapped
 from evalkit.testing.check import all_close, require, rule, snapshot
 from evalkit.testing.strategies import TrainingSet, training_sets
@@ -25,9 +25,9 @@ def _predict(classifier: Classifier, model: Any, x: Matrix, classes: int) -> lis
     outputs: list[Any] = []
     n_rows = x.shape[0]
     if hasattr(model, "predict"):
-        outputs.append(checked_labels(model.predict(x), n_rows, classes))
+        outputs.append(validate_labels(model.predict(x), n_rows, classes))
     if hasattr(model, "scores"):
-        outputs.append(checked_scores(model.scores(x), n_rows, classes, classifier.probabilities))
+        outputs.append(validate_scores(model.scores(x), n_rows, classes, classifier.probabilities))
     require(outputs, "Its model has neither predict nor scores.")
     return outputs
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from evalkit.builtin.preprocessors import Tokenize
 from evalkit.core.arrays import Matrix, is_sparse
-from evalkit.engine.validation import checked_features
+from evalkit.engine.validation import validate_features
 from evalkit.features.matrix import Features, dense, stored
 from evalkit.pipeline.given import Given
 from evalkit.plugin import Counter, Featurizer, Inputs, Task, Tokens, Traits, Transformer
@@ -53,7 +53,7 @@ def _make_source(step: Step, inputs: Inputs) -> Any:
 
 def _extract(step: Step, source: Any, rows: int) -> Features:
     features = source if isinstance(step, Transformer) else step.extract(source)
-    return checked_features(features, rows, missing=True)
+    return validate_features(features, rows, missing=True)
 
 
 def _transform(step: Step, inputs: Inputs) -> Matrix:
@@ -61,7 +61,7 @@ def _transform(step: Step, inputs: Inputs) -> Matrix:
     features = _extract(step, _make_source(step, inputs), inputs.rows)
     transform = step.fit(features.rows(_TRAIN), _Y.copy(), _TASK)
     test = np.arange(len(_TRAIN), inputs.rows)
-    return dense(checked_features(transform(features.rows(test)), len(test)).values)
+    return dense(validate_features(transform(features.rows(test)), len(test)).values)
 
 
 @rule(Step, _examples)

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from evalkit.engine.extraction import replacements, rewritten, tokenized
+from evalkit.engine.extraction import replace_tokens, rewrite_text, tokenize_text
 from evalkit.plugin import TextStep, Tokenizer, TokenStep
 from evalkit.plugin.preprocessors import Preprocessor
 from evalkit.testing import strategies
@@ -14,8 +14,8 @@ from evalkit.testing.check import require, rule
 def _apply(step: Preprocessor, text: pl.Series) -> list[Any]:
     if isinstance(step, TokenStep):
         words = text.str.split(" ").list.first()
-        return replacements(step, words.filter(words != "")).to_lists()
-    result = rewritten(step, text) if isinstance(step, TextStep) else tokenized(step, text)
+        return replace_tokens(step, words.filter(words != "")).to_lists()
+    result = rewrite_text(step, text) if isinstance(step, TextStep) else tokenize_text(step, text)
     return result.to_list()
 
 

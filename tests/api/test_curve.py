@@ -9,7 +9,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import evalkit
-from evalkit.engine.subsampling import nested_folds
+from evalkit.engine.subsampling import make_nested_folds
 from tests import experiments
 
 X, Y = map(np.array, experiments.texts(300))
@@ -18,7 +18,7 @@ DATA = pl.DataFrame({"text": X, "label": Y})
 
 def folds_for(data, sizes, **options):
     experiment = experiments.prepare(data, "nb", folds=3, **options)
-    return experiment.split(), nested_folds(experiment.split(), experiment.rows, sizes, 0)
+    return experiment.split(), make_nested_folds(experiment.split(), experiment.rows, sizes, 0)
 
 
 def test_subsets_are_nested_and_stratified():

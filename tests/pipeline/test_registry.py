@@ -159,7 +159,7 @@ def test_every_hook_is_documented_with_its_signature():
 
 
 def test_the_component_reference_is_current():
-    expected = markdown(components.catalogue([Registry().builtin], details=True))
+    expected = markdown(components.list_components([Registry().builtin], details=True))
     assert (DOCS / "components.md").read_text("utf-8").strip().endswith(expected)
 
 

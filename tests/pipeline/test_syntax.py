@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evalkit
-from evalkit.core.component import spell
+from evalkit.core.component import format_value
 from evalkit.core.errors import EvalkitError
 from evalkit.pipeline.syntax import Call, Tune, parse, split_name
 from tests.experiments import numbers, run, table, texts
@@ -39,7 +39,7 @@ def test_values_are_literals_and_other_identifiers_are_strings():
     )
 )
 def test_a_spelled_value_parses_back(value):
-    assert parse(f"step(key={spell(value)})") == [Call("step", (), {"key": value})]
+    assert parse(f"step(key={format_value(value)})") == [Call("step", (), {"key": value})]
 
 
 @given(st.text("ab(),=+'\"[]{}:.-*1 \\\0#é", max_size=14))
