@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from evalkit import stats
 from evalkit.analysis.design import Design
 from evalkit.analysis.evaluation import Evaluation
-from evalkit.analysis.inference import estimate, estimate_difference
+from evalkit.analysis.intervals_and_tests import estimate, estimate_difference
 from evalkit.builtin.metrics import CLASSIFICATION_METRICS
 from evalkit.core.dataset import Source
 from evalkit.core.run import Fold, Predictions, Provenance, Rows, Run, Scores, System

@@ -8,9 +8,9 @@ from typing import Self
 
 from evalkit import stats
 from evalkit.analysis.design import Design
-from evalkit.analysis.inference import Measured, paired_test
+from evalkit.analysis.intervals_and_tests import Measured, paired_test
+from evalkit.analysis.optional_tests import PublishedTest, TestResult
 from evalkit.analysis.scores import ScoredSystem
-from evalkit.analysis.significance_tests import PublishedTest, TestResult
 from evalkit.core.options import TestOptions
 from evalkit.metrics.base import Metric
 from evalkit.metrics.measurement import Undefined

@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 
 from evalkit.analysis.comparisons import Comparison, PairTester
 from evalkit.analysis.design import Design, SplitLayout
-from evalkit.analysis.inference import Measured
+from evalkit.analysis.intervals_and_tests import Measured
+from evalkit.analysis.optional_tests import check_significance_test
 from evalkit.analysis.out_of_fold import OutOfFold
-from evalkit.analysis.requirements import Claim, Requirement
+from evalkit.analysis.required_claims import Claim, Requirement
 from evalkit.analysis.scores import ScoredSystem, score_system
-from evalkit.analysis.significance_tests import check_significance_test
 from evalkit.analysis.slices import Slice, Slicing, compare_slices, make_slicings, slice_column
 from evalkit.core.errors import UsageError
 from evalkit.core.options import IntervalOptions, TestOptions

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalkit.analysis.comparisons import Comparison, decide_winners
 from evalkit.analysis.evaluation import Evaluation
-from evalkit.analysis.inference import Measured, estimate, estimate_difference
+from evalkit.analysis.intervals_and_tests import Measured, estimate, estimate_difference
 from evalkit.analysis.scores import training_scores
 from evalkit.core.run import Fold, Run, System
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalkit.analysis.design import Design
-from evalkit.analysis.inference import measure
+from evalkit.analysis.intervals_and_tests import measure
 from evalkit.core.arrays import Codes, Counts, Mask, ValueCounts, encode_pairs
 from evalkit.core.run import Fold, Predictions, Run, System
 from evalkit.metrics.base import Metric

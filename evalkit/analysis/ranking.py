@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from evalkit import stats
 from evalkit.analysis.design import Design
-from evalkit.analysis.inference import estimate
+from evalkit.analysis.intervals_and_tests import estimate
 from evalkit.core.arrays import Floats
 from evalkit.core.errors import InputError, listing
 from evalkit.core.run import Run

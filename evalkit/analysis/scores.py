@@ -5,9 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalkit.analysis import inference
 from evalkit.analysis.design import Design, SplitLayout
-from evalkit.analysis.inference import Measured, Measurements, confidence_interval
+from evalkit.analysis.intervals_and_tests import (
+    Measured,
+    Measurements,
+    confidence_interval,
+    estimate,
+    measure,
+)
 from evalkit.core.run import Fold, Predictions, System
 from evalkit.metrics.base import Metric, MetricSet
 from evalkit.metrics.measurement import Undefined
@@ -59,9 +64,9 @@ def training_scores(
     one_fit = replace(design, layout=SplitLayout.of(first), folds=first)
 
     def score(metric: Metric) -> Measured:
-        if isinstance(overall := inference.measure(metric, pooled), Undefined):
+        if isinstance(overall := measure(metric, pooled), Undefined):
             return overall
-        if isinstance(single := inference.estimate(one_fit, metric, trained[:1], level), Undefined):
+        if isinstance(single := estimate(one_fit, metric, trained[:1], level), Undefined):
             return single
         value = overall.value
         ends = np.array([single.low, single.high]) + (value - single.value)

@@ -12,7 +12,12 @@ import polars as pl
 
 from evalkit.analysis.comparisons import Comparison, decide_winners
 from evalkit.analysis.design import Design
-from evalkit.analysis.inference import Measured, Measurements, confidence_interval, paired_test
+from evalkit.analysis.intervals_and_tests import (
+    Measured,
+    Measurements,
+    confidence_interval,
+    paired_test,
+)
 from evalkit.core import limits
 from evalkit.core.arrays import Codes, Floats
 from evalkit.core.dataset import MISSING_CATEGORY, encode_categories

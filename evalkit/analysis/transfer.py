@@ -7,9 +7,9 @@ from functools import cached_property
 
 from evalkit.analysis.comparisons import Comparison, decide_winners
 from evalkit.analysis.design import Design
-from evalkit.analysis.inference import Measured, estimate, estimate_difference
+from evalkit.analysis.intervals_and_tests import Measured, estimate, estimate_difference
 from evalkit.core.run import Run, System
-from evalkit.engine.domains import Domains
+from evalkit.engine.transfer_splits import Domains
 from evalkit.metrics.base import MetricSet
 from evalkit.metrics.measurement import Undefined
 

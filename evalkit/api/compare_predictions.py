@@ -9,11 +9,11 @@ from evalkit.core.target import ClassTarget
 from evalkit.engine.experiment import add_baselines, count_cores
 from evalkit.engine.provenance import add_provenance, hash_data
 from evalkit.io.outputs import check_outputs, check_system_names
-from evalkit.io.predictions.files import is_path
-from evalkit.io.predictions.reading import read_predictions
+from evalkit.io.predictions.build_run import read_predictions
+from evalkit.io.predictions.read_file import is_path
 from evalkit.io.predictions.system_names import parse_named_sources
 from evalkit.io.runs.folder import claim_folder
-from evalkit.pipeline.parsing import find_metrics
+from evalkit.pipeline.from_options import find_metrics
 from evalkit.pipeline.registry import Registry
 from evalkit.report.report import Report
 from evalkit.tasks import find_task

@@ -10,7 +10,7 @@ from evalkit.engine.experiment import count_cores
 from evalkit.io.outputs import check_outputs, check_system_names
 from evalkit.io.runs.folder import claim_folder
 from evalkit.io.runs.save_load import load_run
-from evalkit.pipeline.parsing import find_metrics
+from evalkit.pipeline.from_options import find_metrics
 from evalkit.pipeline.registry import Registry
 from evalkit.report.report import Report
 from evalkit.tasks import find_task

@@ -18,7 +18,7 @@ from evalkit.io.score_tables import (
     pivot_scores,
     read_score_table,
 )
-from evalkit.pipeline.parsing import find_metrics
+from evalkit.pipeline.from_options import find_metrics
 from evalkit.pipeline.registry import Registry
 from evalkit.report.report import Report
 from evalkit.report.sections.ranking import ranking_sections

@@ -6,9 +6,9 @@ from evalkit.analysis.transfer import Transfer
 from evalkit.core.errors import UsageError
 from evalkit.core.option_parsing import takes_options
 from evalkit.core.options import SplitOptions, TransferOptions
-from evalkit.engine.domains import Domains
 from evalkit.engine.experiment import Experiment
 from evalkit.engine.splitting import make_folds, to_population
+from evalkit.engine.transfer_splits import Domains
 from evalkit.io.outputs import check_plots
 from evalkit.report.report import Report
 from evalkit.report.sections.transfer import transfer_sections

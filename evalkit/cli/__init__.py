@@ -8,7 +8,7 @@ import typer
 
 from evalkit import __version__
 from evalkit.cli import commands, plugins, stats
-from evalkit.cli.flags import SETTINGS
+from evalkit.cli.options_to_flags import SETTINGS
 
 app = typer.Typer(**SETTINGS)
 for name in ("compare", "report", "curve", "transfer", "predict", "rank"):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import evalkit
-from evalkit.cli.flags import command
+from evalkit.cli.options_to_flags import command
 from evalkit.core import options as groups
 from evalkit.core.errors import UsageError, printable
 

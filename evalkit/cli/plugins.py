@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from evalkit.cli.flags import SETTINGS, command
+from evalkit.cli.options_to_flags import SETTINGS, command
 from evalkit.core.errors import printable
 
 app = typer.Typer(**SETTINGS)
@@ -53,11 +53,11 @@ def list_(plugin: Files = None, format: Format = "text", details: Details = Fals
       evalkit plugins list
     """
     from evalkit.pipeline.registry import Registry
-    from evalkit.report import components
+    from evalkit.report import component_help
 
     found = Registry(plugin or ()).plugins
-    data = list(map(components.plugin_data, found))
-    _print(components.list_components(found, details), data, format)
+    data = list(map(component_help.plugin_data, found))
+    _print(component_help.list_components(found, details), data, format)
 
 
 @app.command()
@@ -74,10 +74,10 @@ def show(
       evalkit plugins show words
     """
     from evalkit.pipeline.registry import ROLES, Registry
-    from evalkit.report import components
+    from evalkit.report import component_help
 
     entry = Registry(plugin or ()).find(name, *ROLES)
-    _print(components.describe_component(entry), components.entry_data(entry), format)
+    _print(component_help.describe_component(entry), component_help.entry_data(entry), format)
 
 
 @app.command()
@@ -96,7 +96,7 @@ def check(
     """
     from hypothesis.configuration import set_hypothesis_home_dir
 
-    from evalkit.pipeline.parsing import parse_components
+    from evalkit.pipeline.from_options import parse_components
     from evalkit.pipeline.registry import Registry
 
     with tempfile.TemporaryDirectory() as scratch:

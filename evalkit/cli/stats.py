@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import evalkit
-from evalkit.cli.flags import SETTINGS, command
+from evalkit.cli.options_to_flags import SETTINGS, command
 from evalkit.core.errors import UsageError
 
 app = typer.Typer(**SETTINGS, no_args_is_help=True)

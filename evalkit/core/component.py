@@ -96,7 +96,6 @@ def format_value(value: object) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(format_value, value))}]"
     if isinstance(value, Mapping):
-        return (
-            f"{{{', '.join(f'{format_value(key)}: {format_value(value[key])}' for key in value)}}}"
-        )
+        items = (f"{format_value(key)}: {format_value(value[key])}" for key in value)
+        return "{" + ", ".join(items) + "}"
     return repr(str(value) if isinstance(value, Path) else value)

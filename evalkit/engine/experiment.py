@@ -24,12 +24,12 @@ from evalkit.engine.training_fold import Keep, TrainingFold
 from evalkit.io.column_names import require_column
 from evalkit.io.datasets import load_dataset
 from evalkit.metrics.base import Metric, MetricSet
-from evalkit.pipeline.parsing import as_list, find_metrics, make_splitter, parse_pipelines
+from evalkit.pipeline.from_options import as_list, find_metrics, make_splitter, parse_pipelines
 from evalkit.pipeline.planning import PipelineGrid, make_grid
 from evalkit.pipeline.registry import Registry
+from evalkit.plugin.fit_context import Task
 from evalkit.plugin.readers import Table
 from evalkit.plugin.splitters import Splitter
-from evalkit.plugin.task import Task
 
 
 class TrainingTask(ABC):

@@ -16,7 +16,7 @@ from evalkit.engine.once import Once
 from evalkit.engine.validation import validate_features
 from evalkit.engine.workers import Workers
 from evalkit.features.tokens import Mapper
-from evalkit.pipeline.given import Given
+from evalkit.pipeline.passthrough import Given
 from evalkit.pipeline.planning import Extraction
 from evalkit.plugin import Features, TextStep, Tokenizer, Tokens, TokenStep
 from evalkit.plugin.preprocessors import Preprocessor
@@ -64,9 +64,8 @@ class Extractor:
             tokens = source.replace(replace_tokens(step, source.vocabulary))
         else:
             assert isinstance(step, TextStep)
-            return pl.concat(
-                list[pl.Series](mapper(partial(rewrite_text, step), _split_text(source)))
-            )
+            chunks: list[pl.Series] = list(mapper(partial(rewrite_text, step), _split_text(source)))
+            return pl.concat(chunks)
         if not len(tokens.ids):
             raise ValueError("it leaves no tokens in any row.")
         return replace(tokens, map=self._workers.map)

@@ -9,7 +9,12 @@ from typing import Any
 from evalkit.core.arrays import Codes, Matrix, is_sparse
 from evalkit.core.component import attribute_errors
 from evalkit.core.run import Predictions
-from evalkit.engine.featurizing import FoldFeatures, featurize_rows, featurize_sums, fits_from_sums
+from evalkit.engine.fold_features import (
+    FoldFeatures,
+    featurize_rows,
+    featurize_sums,
+    fits_from_sums,
+)
 from evalkit.engine.training_fold import Keep, TrainingFold
 from evalkit.features.matrix import read_only
 from evalkit.pipeline.planning import Pipeline

@@ -13,7 +13,7 @@ from evalkit.engine.feature_store import FeatureStore
 from evalkit.engine.validation import validate_labels, validate_scores
 from evalkit.features.matrix import Names
 from evalkit.plugin.classifiers import Classifier
-from evalkit.plugin.task import Task
+from evalkit.plugin.fit_context import Task
 
 Keep: TypeAlias = Literal["labels", "summary", "scores"]
 """Which scores to keep: none, those of the true and top classes, or those of every class."""

@@ -16,7 +16,7 @@ from evalkit.io import column_names
 from evalkit.io.column_names import normalize_name
 from evalkit.io.column_types import COMMA, MISSING_NUMBER, POINT
 from evalkit.io.datasets import read_table
-from evalkit.io.predictions.files import is_path
+from evalkit.io.predictions.read_file import is_path
 from evalkit.io.python_objects import is_frame, strip_text
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.readers import Table

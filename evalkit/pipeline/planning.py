@@ -12,7 +12,7 @@ from evalkit.core.component import Component, MatrixStep, attribute_errors
 from evalkit.core.dataset import Inputs
 from evalkit.core.errors import UsageError
 from evalkit.metrics.base import Metric
-from evalkit.pipeline.given import Given
+from evalkit.pipeline.passthrough import Given
 from evalkit.pipeline.registry import Registry
 from evalkit.pipeline.steps import Step, check_grid_size, parse_steps
 from evalkit.plugin import Classifier, Featurizer, Task, TextStep, Tokenizer, TokenStep, Transformer

@@ -14,8 +14,8 @@ from evalkit.core.component import Component, attribute_errors, format_step
 from evalkit.core.errors import LimitError, UsageError, suggestion
 from evalkit.core.parameters import parameters, refuse_unknown
 from evalkit.metrics.base import Metric
+from evalkit.pipeline.parser import Call, Tune, parse
 from evalkit.pipeline.registry import Registry, Role
-from evalkit.pipeline.syntax import Call, Tune, parse
 from evalkit.plugin.preprocessors import TokenFunction
 
 PIPELINE_ROLES: tuple[Role, ...] = ("preprocessor", "featurizer", "classifier")

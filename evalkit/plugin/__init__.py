@@ -36,6 +36,7 @@ from evalkit.plugin.featurizers import Featurizer as Featurizer
 from evalkit.plugin.featurizers import Traits as Traits
 from evalkit.plugin.featurizers import Transform as Transform
 from evalkit.plugin.featurizers import Transformer as Transformer
+from evalkit.plugin.fit_context import Task as Task
 from evalkit.plugin.hookspecs import hookimpl as hookimpl
 from evalkit.plugin.preprocessors import TextStep as TextStep
 from evalkit.plugin.preprocessors import Tokenizer as Tokenizer
@@ -46,4 +47,3 @@ from evalkit.plugin.readers import Table as Table
 from evalkit.plugin.splitters import Population as Population
 from evalkit.plugin.splitters import Split as Split
 from evalkit.plugin.splitters import Splitter as Splitter
-from evalkit.plugin.task import Task as Task

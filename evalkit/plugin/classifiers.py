@@ -11,7 +11,7 @@ from evalkit.core.arrays import Codes, Floats, Index, Matrix, is_sparse
 from evalkit.core.component import MatrixStep
 from evalkit.features.class_sums import ClassSums
 from evalkit.features.matrix import dense
-from evalkit.plugin.task import Task
+from evalkit.plugin.fit_context import Task
 
 
 class Predictor(Protocol):

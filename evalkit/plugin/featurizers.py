@@ -12,7 +12,7 @@ from evalkit.core.arrays import Codes, Index
 from evalkit.core.component import Component, MatrixStep
 from evalkit.core.dataset import Inputs
 from evalkit.features.matrix import Features
-from evalkit.plugin.task import Task
+from evalkit.plugin.fit_context import Task
 
 Transform: TypeAlias = Callable[[Features], Features]
 """A fitted step. Its output for a row must not depend on the other rows in the batch."""

@@ -7,7 +7,7 @@ import polars as pl
 
 from evalkit.analysis.classification.errors import Errors
 from evalkit.analysis.evaluation import Evaluation
-from evalkit.analysis.inference import Measured
+from evalkit.analysis.intervals_and_tests import Measured
 from evalkit.analysis.learning_curves import LearningCurves
 from evalkit.analysis.ranking import Ranking
 from evalkit.analysis.transfer import Transfer

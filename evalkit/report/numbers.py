@@ -3,7 +3,7 @@
 import math
 
 from evalkit.analysis.comparisons import Comparison
-from evalkit.analysis.inference import Measured
+from evalkit.analysis.intervals_and_tests import Measured
 from evalkit.metrics.measurement import Undefined
 from evalkit.stats.results import Estimate
 

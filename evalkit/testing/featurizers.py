@@ -10,7 +10,7 @@ from evalkit.builtin.preprocessors import Tokenize
 from evalkit.core.arrays import Matrix, is_sparse
 from evalkit.engine.validation import validate_features
 from evalkit.features.matrix import Features, dense, stored
-from evalkit.pipeline.given import Given
+from evalkit.pipeline.passthrough import Given
 from evalkit.plugin import Counter, Featurizer, Inputs, Task, Tokens, Traits, Transformer
 from evalkit.testing import strategies
 from evalkit.testing.check import all_close, require, rule, snapshot

@@ -17,7 +17,7 @@ def ranked(scores, **options):
 
 
 def verdict(result):
-    return ranking_sections(result)[0]._sentences()
+    return ranking_sections(result)[0].sentences()
 
 
 def test_a_winner_comes_from_wilcoxon_with_holm():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import evalkit
 from evalkit.builtin.splitters import Holdout, Stratified
-from evalkit.builtin.splitters.ordered import Contiguous, LeaveOneOut, Progressive, RoundRobin
+from evalkit.builtin.splitters.unstratified import Contiguous, LeaveOneOut, Progressive, RoundRobin
 from evalkit.core.errors import UsageError
 from evalkit.plugin import Population
 from tests.experiments import numbers, texts

@@ -7,9 +7,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from evalkit.engine import fitting
+from evalkit.pipeline.parser import parse
 from evalkit.pipeline.registry import Registry
 from evalkit.pipeline.steps import PIPELINE_ROLES
-from evalkit.pipeline.syntax import parse
 from tests.experiments import run, table, texts
 
 SUMMED = [

@@ -9,7 +9,7 @@ import pytest
 
 from evalkit.pipeline.registry import ROLES, Registry
 from evalkit.plugin import hookspecs
-from evalkit.report import components
+from evalkit.report import component_help
 from evalkit.report.formats.markdown import markdown
 from tests.experiments import cli, cli_json
 
@@ -159,7 +159,7 @@ def test_every_hook_is_documented_with_its_signature():
 
 
 def test_the_component_reference_is_current():
-    expected = markdown(components.list_components([Registry().builtin], details=True))
+    expected = markdown(component_help.list_components([Registry().builtin], details=True))
     assert (DOCS / "components.md").read_text("utf-8").strip().endswith(expected)
 
 

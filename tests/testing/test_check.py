@@ -10,7 +10,7 @@ import pytest
 
 from evalkit.builtin.classifiers import Nb
 from evalkit.builtin.featurizers import Words
-from evalkit.pipeline.parsing import parse_components
+from evalkit.pipeline.from_options import parse_components
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin import (
     Classifier,

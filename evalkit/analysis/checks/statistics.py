@@ -7,7 +7,7 @@ import numpy as np
 
 from evalkit.analysis.comparisons import Comparison
 from evalkit.analysis.evaluation import Evaluation
-from evalkit.analysis.significance_tests import ROW_TESTS
+from evalkit.analysis.optional_tests import ROW_TESTS
 from evalkit.core.arrays import count_values, encode_pairs
 from evalkit.core.target import Target
 from evalkit.metrics.roc_auc import folds_have_every_class

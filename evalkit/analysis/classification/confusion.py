@@ -9,7 +9,12 @@ import numpy as np
 
 from evalkit import stats
 from evalkit.analysis.design import Design
-from evalkit.analysis.inference import Measured, Measurements, proportion_test, wilson_intervals
+from evalkit.analysis.intervals_and_tests import (
+    Measured,
+    Measurements,
+    proportion_test,
+    wilson_intervals,
+)
 from evalkit.analysis.scores import ScoredSystem
 from evalkit.core.arrays import Counts, Index
 from evalkit.metrics.classification import F1, Accuracy, ClassMetric, Precision, Recall

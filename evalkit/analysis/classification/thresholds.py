@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evalkit.analysis.classification.curves import ThresholdCounts, decision_scores
-from evalkit.analysis.inference import Measured, estimate, estimate_difference
+from evalkit.analysis.intervals_and_tests import Measured, estimate, estimate_difference
 from evalkit.analysis.out_of_fold import OutOfFold
 from evalkit.core.arrays import Floats, Mask
 from evalkit.core.run import Predictions, System

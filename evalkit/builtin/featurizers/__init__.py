@@ -2,10 +2,10 @@
 
 from evalkit.builtin.featurizers.columns import Columns
 from evalkit.builtin.featurizers.counts import Chars, Words
+from evalkit.builtin.featurizers.orthography import Letters, Shape
 from evalkit.builtin.featurizers.selection import Select
-from evalkit.builtin.featurizers.spelling import Letters, Shape
 from evalkit.builtin.featurizers.tfidf_scaling import Scale, Tfidf
-from evalkit.pipeline.given import Given
+from evalkit.pipeline.passthrough import Given
 from evalkit.plugin import hookimpl
 
 

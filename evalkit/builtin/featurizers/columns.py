@@ -11,7 +11,7 @@ from evalkit.builtin.featurizers.tfidf_scaling import Scale
 from evalkit.builtin.preprocessors import Tokenize
 from evalkit.core.arrays import Codes, Index, Matrix, is_sparse
 from evalkit.features.matrix import Features, listed, mapped, stored
-from evalkit.pipeline.given import Given
+from evalkit.pipeline.passthrough import Given
 from evalkit.plugin import Featurizer, Inputs, Task, Tokens, Traits, Transform, param
 
 

@@ -1,6 +1,6 @@
 """The built-in splitters, for cross-validation and holdout evaluation."""
 
-from evalkit.builtin.splitters import ordered
+from evalkit.builtin.splitters import unstratified
 from evalkit.builtin.splitters.stratified import Holdout, Stratified
 from evalkit.plugin import hookimpl
 
@@ -9,4 +9,4 @@ __all__ = ["Holdout", "Stratified"]
 
 @hookimpl
 def evalkit_splitters() -> list[type]:
-    return [Stratified, Holdout, *ordered.SPLITTERS]
+    return [Stratified, Holdout, *unstratified.SPLITTERS]

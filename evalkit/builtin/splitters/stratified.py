@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evalkit.builtin.splitters.ordered import require_rows, too_few
 from evalkit.builtin.splitters.stratified_groups import Clusters
+from evalkit.builtin.splitters.unstratified import require_rows, too_few
 from evalkit.plugin import Population, Split, Splitter, param
 
 _REPEATS_HELP = "The number of repeats, each with a new shuffle."

@@ -10,7 +10,7 @@ from evalkit.core.options import ReadOptions
 from evalkit.io import column_names, column_types
 from evalkit.io.column_names import find_conventional, is_id
 from evalkit.io.column_roles import find_roles
-from evalkit.io.predictions import cells
+from evalkit.io.predictions import parsing
 from evalkit.plugin.readers import Table
 
 _PREDICTIONS = (
@@ -85,7 +85,7 @@ def find_prediction_roles(
             "--columns id,label,prediction, or add --reader lines if each line is one label."
         )
     prefixed = filter(_PROBABILITY.fullmatch, free)
-    probabilities = [name for name in prefixed if cells.is_numeric(table.frame[name])]
+    probabilities = [name for name in prefixed if parsing.is_numeric(table.frame[name])]
     predicted = find_conventional(_PREDICTIONS, free)
     if not probabilities and (not predicted or _is_one_of_several(table, predicted[0], free)):
         predicted = [name for name in free if not _is_index(table, name)]
@@ -143,7 +143,7 @@ def _find_id(table: Table, free: Sequence[str]) -> str | None:
     if table.frame.width < 2 or not free:
         return None
     # `class_id` is not a row id. A column with few duplicates is, and is rejected later.
-    variety = {name: cells.distinct_ratio(table.frame[name]) for name in free if is_id(name)}
+    variety = {name: parsing.distinct_ratio(table.frame[name]) for name in free if is_id(name)}
     best = max(variety, key=lambda name: (not _is_index(table, name), variety[name]), default=None)
     if best and variety[best] > 0.5:
         return best
@@ -152,8 +152,12 @@ def _find_id(table: Table, free: Sequence[str]) -> str | None:
         return None
     likely = len(first) > _FEW_ROWS or not table.named or _is_index(table, first.name)
     words = column_types.mean_words(column_types.sample_values(first)) if likely else 0
-    unique = likely and words < 3 and cells.distinct_ratio(first) == 1
-    return first.name if unique and not cells.is_fractional(first.head(cells.SAMPLE_ROWS)) else None
+    unique = likely and words < 3 and parsing.distinct_ratio(first) == 1
+    return (
+        first.name
+        if unique and not parsing.is_fractional(first.head(parsing.SAMPLE_ROWS))
+        else None
+    )
 
 
 def _is_index(table: Table, name: str) -> bool:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from evalkit.core.arrays import Codes
 from evalkit.core.errors import InputError, listing
-from evalkit.io.predictions import cells, columns
-from evalkit.io.predictions.files import PredictionFile
+from evalkit.io.predictions import columns, parsing
+from evalkit.io.predictions.read_file import PredictionFile
 from evalkit.io.predictions.row_keys import ABSENT, RowKeys
 from evalkit.io.python_objects import strip_text
 
@@ -207,7 +207,7 @@ def _check_order(one: JoinedFile, others: Sequence[JoinedFile]) -> None:
             pairs.append((one.file.ids.text(), other.file.ids.text()))
         for name, left in other_columns(one).items():
             same = columns.resolve_column(other.file.table, name)
-            if same and same in other_columns(other) and cells.distinct_ratio(left) > 0.5:
+            if same and same in other_columns(other) and parsing.distinct_ratio(left) > 0.5:
                 pairs.append((left, other.file[same]))
         for left, right in pairs:
             a = strip_text(gather_lines(left, one.first))

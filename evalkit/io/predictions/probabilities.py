@@ -11,7 +11,7 @@ from evalkit.core.arrays import Codes, Floats
 from evalkit.core.errors import InputError, listing
 from evalkit.core.run import Predictions, Scores
 from evalkit.io.column_types import Place
-from evalkit.io.predictions import cells
+from evalkit.io.predictions import parsing
 
 SUM_TOLERANCE = 0.02
 """Enough for a few probabilities that were rounded to two places."""
@@ -30,7 +30,7 @@ class Probabilities:
     def predictions(self, lines: Codes, y_true: Codes, classes: int) -> Predictions:
         """Return the most probable class and the scores for the given lines."""
         keep = len(lines) * classes * 8 <= limits.SCORE_BYTES
-        parsed = [cells.parse_floats(column).to_numpy() for column in self.columns]
+        parsed = [parsing.parse_floats(column).to_numpy() for column in self.columns]
         self._check(parsed, lines, classes)
         codes, size, parts = list(self.codes), max(1, _BATCH_CELLS // classes), []
         if single_column := classes == 2 and len(codes) == 1:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from evalkit.io.predictions.files import is_path
+from evalkit.io.predictions.read_file import is_path
 from evalkit.io.python_objects import is_frame
 
 NamedSource = tuple[str | None, Any]

@@ -15,10 +15,10 @@ from evalkit.core.run import Predictions
 from evalkit.core.target import NO_CLASS
 from evalkit.io.column_types import quote_cell
 from evalkit.io.labels import NUMERIC_LABEL, encode_labels, join_phrases, match_labels
-from evalkit.io.predictions import cells
+from evalkit.io.predictions import parsing
 from evalkit.io.predictions.columns import parse_class_name
-from evalkit.io.predictions.files import PredictionFile
 from evalkit.io.predictions.probabilities import SUM_TOLERANCE, Probabilities
+from evalkit.io.predictions.read_file import PredictionFile
 from evalkit.io.python_objects import strip_text
 
 _CONFIDENCE = {"confidence", "conf", "certainty"}
@@ -38,7 +38,7 @@ class PredictedLabels:
 
     @classmethod
     def of(cls, column: pl.Series, classes: Sequence[str]) -> Self:
-        column = cells.to_enum(column)
+        column = parsing.to_enum(column)
         assert isinstance(column.dtype, pl.Enum)
         spellings = strip_text(column.dtype.categories).extend_constant("", 1)
         index = column.to_physical().cast(pl.Int32).fill_null(len(spellings) - 1).to_numpy()
@@ -139,7 +139,7 @@ class SystemFinder:
             return [
                 SystemColumns(None, y_pred, self._read_per_class(file, roles.probabilities))
             ], []
-        numeric = [name for name in roles.predicted if cells.is_numeric(file[name])]
+        numeric = [name for name in roles.predicted if parsing.is_numeric(file[name])]
         by_class = list(compress(numeric, match_labels(numeric, self.observed) != NO_CLASS))
         if len(by_class) == len(self.observed) and not roles.row and _sum_to_one(file, by_class):
             return [SystemColumns(None, probabilities=self._read_per_class(file, by_class))], []
@@ -164,12 +164,12 @@ class SystemFinder:
         """Yield a system per column of labels or, failing that, per column of probabilities."""
         probabilities, found = [], False
         for name in file.roles.predicted:
-            top = file[name].gather(lines[: cells.SAMPLE_ROWS])
+            top = file[name].gather(lines[: parsing.SAMPLE_ROWS])
             share = PredictedLabels.of(top, self.classes).valid_share
             if not file.roles.row and self._holds_probabilities(top):
                 probabilities += [] if name.casefold() in _CONFIDENCE else [name]
             # A count or a length may equal a class by chance.
-            elif share > (0.5 if cells.is_numeric(top) else 0):
+            elif share > (0.5 if parsing.is_numeric(top) else 0):
                 found = True
                 y_pred = PredictedLabels.of(file[name].gather(lines), self.classes)
                 yield SystemColumns(name, y_pred)
@@ -179,8 +179,8 @@ class SystemFinder:
 
     def _holds_probabilities(self, column: pl.Series) -> bool:
         """Whether a column holds fractions, provided that the classes are not fractions too."""
-        known = cells.parse_floats(pl.Series(self.classes))
-        return cells.is_fractional(column) and not (known % 1 != 0).any()
+        known = parsing.parse_floats(pl.Series(self.classes))
+        return parsing.is_fractional(column) and not (known % 1 != 0).any()
 
     def _read_labels(self, file: PredictionFile, column: str, lines: Codes) -> PredictedLabels:
         predicted = PredictedLabels.of(file[column].gather(lines), self.classes)
@@ -232,5 +232,5 @@ class SystemFinder:
 
 def _sum_to_one(file: PredictionFile, columns: Sequence[str]) -> bool:
     """Whether the columns are, on most lines, one system's probabilities."""
-    total = sum(cells.parse_floats(file[n].head(cells.SAMPLE_ROWS)).to_numpy() for n in columns)
+    total = sum(parsing.parse_floats(file[n].head(parsing.SAMPLE_ROWS)).to_numpy() for n in columns)
     return len(columns) > 1 and bool(np.mean(abs(total - 1) <= SUM_TOLERANCE) > 0.9)

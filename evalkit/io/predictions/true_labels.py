@@ -16,8 +16,8 @@ from evalkit.core.target import NO_CLASS, ClassTarget
 from evalkit.io import column_names, labels
 from evalkit.io.column_roles import check_groups
 from evalkit.io.predictions import columns
-from evalkit.io.predictions.files import PredictionFile
 from evalkit.io.predictions.joining import JoinedFile, gather_lines
+from evalkit.io.predictions.read_file import PredictionFile
 from evalkit.io.predictions.row_keys import ABSENT
 from evalkit.io.python_objects import as_text, strip_text
 

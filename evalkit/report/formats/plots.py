@@ -59,9 +59,8 @@ def render_figure(block: Figure, format: str) -> bytes:
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         if format == "svg":
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-        draw_figure(block).savefig(
-            file := io.BytesIO(), format=format, metadata=_METADATA.get(format)
-        )
+        file = io.BytesIO()
+        draw_figure(block).savefig(file, format=format, metadata=_METADATA.get(format))
     return file.getvalue()
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 from evalkit.analysis.comparisons import Comparison
 from evalkit.analysis.evaluation import Evaluation
-from evalkit.analysis.inference import Measured
+from evalkit.analysis.intervals_and_tests import Measured
 from evalkit.analysis.scores import ScoredSystem
 from evalkit.metrics.base import Metric
 from evalkit.metrics.measurement import Undefined

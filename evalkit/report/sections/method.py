@@ -6,7 +6,7 @@ from typing import Self
 
 from evalkit.analysis.design import Design, SplitLayout
 from evalkit.analysis.evaluation import Evaluation
-from evalkit.analysis.inference import variance_method
+from evalkit.analysis.intervals_and_tests import variance_method
 from evalkit.core.run import Rows, Run, System
 from evalkit.metrics.base import Metric, MetricSet
 from evalkit.report import numbers

@@ -31,7 +31,7 @@ def ranking_sections(result: Ranking) -> list[Section[Any]]:
 
 class _Summary(Section[Ranking]):
     def blocks(self, scope: ReportScope) -> Iterator[Block]:
-        yield from verdict_blocks(self._sentences())
+        yield from verdict_blocks(self.sentences())
         if scope.page:
             names, ranks = zip(*((s.name, s.mean_rank) for s in self.result.ranked), strict=True)
             yield Figure(
@@ -42,9 +42,9 @@ class _Summary(Section[Ranking]):
             )
 
     def data(self, details: bool) -> JsonDict:
-        return {"verdict": " ".join(self._sentences())}
+        return {"verdict": " ".join(self.sentences())}
 
-    def _sentences(self) -> list[str]:
+    def sentences(self) -> list[str]:
         result, ranked = self.result, self.result.ranked
         beaten = {system.name: result.beaten_by(system.name) for system in ranked}
         wins = [f"{name} is better than {join_names(of)}" for name, of in beaten.items() if of]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evalkit.analysis.comparisons import Comparison
-from evalkit.analysis.inference import Measured
+from evalkit.analysis.intervals_and_tests import Measured
 from evalkit.analysis.transfer import (
     DomainsLackClasses,
     Transfer,

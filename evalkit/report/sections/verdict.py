@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from evalkit.analysis.comparisons import Comparison
-from evalkit.analysis.requirements import Requirement
+from evalkit.analysis.required_claims import Requirement
 from evalkit.analysis.scores import ScoredSystem
 from evalkit.metrics.measurement import Undefined
 from evalkit.report import numbers

@@ -10,7 +10,7 @@ from evalkit.core.component import Component, attribute_errors
 from evalkit.core.errors import ComponentError
 from evalkit.engine.training_fold import ClassificationFold, TrainingFold
 from evalkit.engine.validation import validate_features
-from evalkit.pipeline.given import Given
+from evalkit.pipeline.passthrough import Given
 from evalkit.pipeline.planning import Pipeline
 from evalkit.plugin import Additive, ClassSums, Counter, Features, Featurizer, Transformer
 

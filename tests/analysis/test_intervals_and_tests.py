@@ -9,7 +9,7 @@ from sklearn import metrics as sk
 
 from evalkit import stats
 from evalkit.analysis.design import Design
-from evalkit.analysis.inference import estimate, estimate_difference
+from evalkit.analysis.intervals_and_tests import estimate, estimate_difference
 from evalkit.core.errors import ComponentError
 from evalkit.metrics.base import Metric
 from evalkit.metrics.measurement import Undefined

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 import evalkit
 from evalkit.core.component import format_value
 from evalkit.core.errors import EvalkitError
-from evalkit.pipeline.syntax import Call, Tune, parse, split_name
+from evalkit.pipeline.parser import Call, Tune, parse, split_name
 from tests.experiments import numbers, run, table, texts
 
 

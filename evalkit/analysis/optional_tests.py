@@ -8,7 +8,11 @@ import numpy as np
 
 from evalkit import stats
 from evalkit.analysis.design import Design, SplitLayout
-from evalkit.analysis.inference import clip_to_bounds, discordant_counts, mcnemar_difference
+from evalkit.analysis.intervals_and_tests import (
+    clip_to_bounds,
+    discordant_counts,
+    mcnemar_difference,
+)
 from evalkit.analysis.scores import ScoredSystem
 from evalkit.core.arrays import Counts, Floats
 from evalkit.core.errors import LimitError, UsageError

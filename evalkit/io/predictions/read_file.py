@@ -16,7 +16,7 @@ from evalkit.core.options import ReadOptions
 from evalkit.io import python_objects
 from evalkit.io.alignment import apply_column_names
 from evalkit.io.labels import check_class_count
-from evalkit.io.predictions import cells, columns
+from evalkit.io.predictions import columns, parsing
 from evalkit.io.predictions.columns import PredictionColumns
 from evalkit.io.predictions.row_keys import RowIds
 from evalkit.io.python_objects import strip_text
@@ -91,7 +91,7 @@ class PredictionFileReader:
         # A label such as `5 stars` is not two columns.
         if headerless and isinstance(file, File) and table.frame.width > 1:
             delimited = re.search(r"[\t,;|]", file.head[0])
-            if not delimited and all(cells.distinct_ratio(column) < 1 for column in table.frame):
+            if not delimited and all(parsing.distinct_ratio(column) < 1 for column in table.frame):
                 table = read_source(file, replace(reading, reader="lines"), self.registry)
         return table if table.frame.width == 1 else apply_column_names(table, reading.columns)
 
@@ -105,7 +105,7 @@ class PredictionFileReader:
         needed |= {columns.resolve_column(table, name) for name in self.kept}
         # Without ids, any other column may show that two files are in different orders.
         kept = [each for each in frame if each.name in needed or not (roles.id or roles.row)]
-        frame = pl.DataFrame([c if c.name == roles.text else cells.compact(c) for c in kept])
+        frame = pl.DataFrame([c if c.name == roles.text else parsing.compact(c) for c in kept])
         ids = _read_ids(table, roles.id) if roles.id else None
         string_labels = bool(roles.label) and _has_string_labels(source, roles.label)
         table = replace(table, frame=frame, matrix=None)
@@ -157,8 +157,8 @@ def _reset_named_index(frame: Any) -> Any:
 def _unescape_table(table: Table) -> Table:
     if table.lines is None:
         return table
-    header = cells.unescape_formulas(pl.Series(table.frame.columns, dtype=pl.String))
-    named = dict(zip(header, map(cells.unescape_formulas, table.frame), strict=True))
+    header = parsing.unescape_formulas(pl.Series(table.frame.columns, dtype=pl.String))
+    named = dict(zip(header, map(parsing.unescape_formulas, table.frame), strict=True))
     return replace(table, frame=pl.DataFrame(named))
 
 
@@ -180,7 +180,7 @@ def _read_ids(table: Table, column: str) -> RowIds:
 
 def _parse_integers(table: Table, role: str, column: str) -> NDArray[np.int32]:
     text = strip_text(table.frame[column])
-    values = cells.parse_floats(text)
+    values = parsing.parse_floats(text)
     whole = ((values % 1 == 0) & values.is_between(0, 2**31 - 1)).fill_null(False)
     if whole.all():
         return values.cast(pl.Int32).to_numpy()

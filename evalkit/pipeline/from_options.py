@@ -12,10 +12,10 @@ from evalkit.core.option_parsing import flag
 from evalkit.core.options import SplitOptions
 from evalkit.core.parameters import parameters
 from evalkit.metrics.base import Metric, MetricSet
+from evalkit.pipeline.parser import parse_one, split_name
 from evalkit.pipeline.planning import check_pipeline
 from evalkit.pipeline.registry import ROLES, Registry
 from evalkit.pipeline.steps import Step, adapt, parse_steps, prepare_component, resolve
-from evalkit.pipeline.syntax import parse_one, split_name
 from evalkit.plugin.splitters import Splitter
 
 

@@ -15,8 +15,8 @@ from evalkit.core.run import Fold, Predictions, Provenance, Rows, Run, System
 from evalkit.core.target import Target
 from evalkit.io.labels import find_positive_class
 from evalkit.io.predictions import true_labels
-from evalkit.io.predictions.files import PredictionFileReader, add_ids_and_groups
 from evalkit.io.predictions.joining import JoinedFile, join_files
+from evalkit.io.predictions.read_file import PredictionFileReader, add_ids_and_groups
 from evalkit.io.predictions.row_keys import ABSENT
 from evalkit.io.predictions.system_names import NamedSource, choose_unique_names, name_sources
 from evalkit.io.predictions.systems import SystemColumns, SystemFinder, collect_classes
