@@ -50,7 +50,7 @@ class SplitLayout:
         return len(self.repeats[0])
 
     @property
-    def about_methods(self) -> bool:
+    def compares_algorithms(self) -> bool:
         """Whether the verdict is about the learning methods, and not about these fitted models."""
         return self.kind in ("folds", "holdouts")
 
@@ -63,16 +63,15 @@ class SplitLayout:
         """Nadeau and Bengio's factor for the overlap of training sets."""
         if self.kind == "folds":
             return 1 + self.folds * self.test_over_train
-        return 1 / len(self.repeats) + self.test_over_train if self.about_methods else 1
+        return 1 / len(self.repeats) + self.test_over_train if self.compares_algorithms else 1
 
 
 def _find_repeats(folds: Sequence[Fold]) -> tuple[range, ...]:
     """Group the folds into repeats. A repeat also ends where a row is tested a second time."""
     starts, last_tested = [0], np.full(folds[0].rows, -1, np.int32)
     for at, fold in enumerate(folds):
-        if at and (
-            fold.repeat != folds[at - 1].repeat or last_tested[fold.test].max() >= starts[-1]
-        ):
+        is_new = fold.repeat != folds[at - 1].repeat
+        if at and (is_new or last_tested[fold.test].max() >= starts[-1]):
             starts.append(at)
         last_tested[fold.test] = at
     return tuple(map(range, starts, [*starts[1:], len(folds)]))
@@ -147,7 +146,7 @@ class Design:
     @property
     def independent(self) -> bool:
         """Whether the rows are one independent sample, as Wilson's and McNemar's methods assume."""
-        return not self.layout.about_methods and len(self.samples) == 1 and not self.clustered
+        return not self.layout.compares_algorithms and len(self.samples) == 1 and not self.clustered
 
     @property
     def df(self) -> float:

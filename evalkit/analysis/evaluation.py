@@ -16,7 +16,7 @@ from evalkit.analysis.required_claims import Claim, Requirement
 from evalkit.analysis.scores import ScoredSystem, score_system
 from evalkit.analysis.slices import Slice, Slicing, compare_slices, make_slicings, slice_column
 from evalkit.core.errors import UsageError
-from evalkit.core.options import IntervalOptions, TestOptions
+from evalkit.core.options import ReportOptions, TestOptions
 from evalkit.core.run import Fold, Run, System
 from evalkit.metrics.base import Metric, MetricSet
 from evalkit.metrics.measurement import Undefined
@@ -54,16 +54,18 @@ class Evaluation:
 
     run: Run
     metrics: MetricSet
-    level: float = IntervalOptions.level
-    options: TestOptions = field(default_factory=TestOptions)
-    slice_columns: Sequence[str] = ()
+    options: ReportOptions = field(default_factory=ReportOptions)
     checks: Sequence[RunCheck] = ()
     jobs: int = 1
 
     def __post_init__(self) -> None:
         check_test_options(self.run.folds, self._names, self.metric, self.options)
-        for name in self.slice_columns:
+        for name in self.options.slice:
             slice_column(self.run.rows, name)
+
+    @property
+    def level(self) -> float:
+        return self.options.level
 
     @property
     def metric(self) -> Metric:
@@ -152,7 +154,7 @@ class Evaluation:
     @cached_property
     def slices(self) -> Sequence[Slice]:
         """The scores by text length, and by the values of the slice columns."""
-        slicings = list(make_slicings(self.run.rows, self.slice_columns))
+        slicings = list(make_slicings(self.run.rows, self.options.slice))
         return self.compare_slices(slicings, self.metric)
 
     def compare_slices(self, slicings: Sequence[Slicing], metric: Metric) -> Sequence[Slice]:

@@ -132,7 +132,7 @@ def paired_test(
             replace(repeat, value=(won - lost) / n, by_row=discordant_variance(won, lost, n))
             for repeat, (won, lost, n) in zip(repeats, counts, strict=True)
         ]
-        if not design.layout.about_methods and len(counts) == 1:
+        if not design.layout.compares_algorithms and len(counts) == 1:
             exact = mcnemar_difference(*counts[0], level)
             repeats = [replace(repeats[0], by_row=0.0)]
     if exact and not design.clustered:
@@ -167,7 +167,7 @@ def clip_to_bounds(result: Difference, metric: Metric, design: Design) -> Differ
 
 def variance_method(design: Design, metric: Metric) -> str:
     """Name the method that gives this metric's variance under this design."""
-    if design.layout.about_methods:
+    if design.layout.compares_algorithms:
         return "corrected fold jackknife" if design.layout.kind == "folds" else "corrected t"
     return "group jackknife" if design.clustered else metric.method
 
@@ -195,7 +195,7 @@ def _minimum_variance(design: Design, mean: Variances) -> float:
 
 
 def _df(design: Design, mean: Variances) -> float:
-    return design.df if design.layout.about_methods else min(design.df, mean.df)
+    return design.df if design.layout.compares_algorithms else min(design.df, mean.df)
 
 
 def _effective_size(design: Design, repeats: Sequence[Variances]) -> tuple[Any, Any]:

@@ -40,7 +40,7 @@ class LearningCurves:
 
     @classmethod
     def of(cls, run: Run, points: int, evaluate: Callable[[Run], Evaluation]) -> Self:
-        """Analyse a run that has a fold for each of this many points of each split."""
+        """Analyse a run that has a fold for each training size of each split."""
         runs = [_select_point(run, point, points) for point in range(points)]
         without_training = tuple(replace(system, trained=()) for system in runs[-1].systems)
         largest = evaluate(replace(runs[-1], systems=without_training))

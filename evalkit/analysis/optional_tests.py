@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import TypeAlias, assert_never
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from evalkit.analysis.intervals_and_tests import (
 from evalkit.analysis.scores import ScoredSystem
 from evalkit.core.arrays import Counts, Floats
 from evalkit.core.errors import LimitError, UsageError
+from evalkit.core.options import SignificanceTest
 from evalkit.metrics.base import Metric
 from evalkit.metrics.measurement import Undefined
 from evalkit.stats import bootstrap
@@ -33,7 +34,7 @@ def check_significance_test(name: str, layout: SplitLayout, metric: Metric) -> N
     problem = None
     if name == "mcnemar" and not metric.is_accuracy:
         problem = f"compares accuracies, not {metric.name}. Use bootstrap"
-    elif name in ("corrected-t", "bayes") and not layout.about_methods:
+    elif name in ("corrected-t", "bayes") and not layout.compares_algorithms:
         problem = "needs cross-validation or several random holdouts. Split that way, use bootstrap"
     elif name.startswith("5x2cv") and (
         layout.kind != "folds" or [len(repeat) for repeat in layout.repeats] != [2] * 5
@@ -53,7 +54,7 @@ def check_significance_test(name: str, layout: SplitLayout, metric: Metric) -> N
 
 @dataclass(frozen=True)
 class PublishedTest:
-    name: str
+    name: SignificanceTest
     design: Design
     metric: Metric
     level: float
@@ -67,21 +68,24 @@ class PublishedTest:
         if self.name == "mcnemar":
             counts = discordant_counts(a.primary.tested[0], b.primary.tested[0])
             return mcnemar_difference(*counts, self.level), None
-        if self.name in ROW_TESTS:
+        if self.name == "bootstrap" or self.name == "permutation":
             return self._resample(a, b, default), None
         first, second = self._fold_scores(a), self._fold_scores(b)
         if not np.isfinite(first - second).all():
             return Undefined(f"{self.name} needs a score for every fold, and one has none"), None
-        posterior = None
-        if self.name.startswith("5x2cv"):
-            test = stats.five_by_two_t if self.name == "5x2cv-t" else stats.five_by_two_f
-            result = test((first - second).reshape(5, 2), level=self.level)
-        else:
-            ratio = self.design.layout.test_over_train
-            result = stats.corrected_t(first, second, ratio, level=self.level)
-            if self.name == "bayes":
+        posterior, ratio = None, self.design.layout.test_over_train
+        match self.name:
+            case "5x2cv-t" | "5x2cv-f":
+                test = stats.five_by_two_t if self.name == "5x2cv-t" else stats.five_by_two_f
+                result = test((first - second).reshape(5, 2), level=self.level)
+            case "corrected-t":
+                result = stats.corrected_t(first, second, ratio, level=self.level)
+            case "bayes":
                 posterior = stats.bayesian_t(first, second, ratio, self.margin)
+                result = stats.corrected_t(first, second, ratio, level=self.level)
                 result = replace(result, method="credible interval", test="Bayesian correlated t")
+            case _:
+                assert_never(self.name)
         return clip_to_bounds(result, self.metric, self.design), posterior
 
     def _fold_scores(self, scored: ScoredSystem) -> Floats:

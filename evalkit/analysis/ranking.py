@@ -1,19 +1,17 @@
 """Ranks systems over many data sets."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from evalkit import stats
 from evalkit.analysis.design import Design
 from evalkit.analysis.intervals_and_tests import estimate
 from evalkit.core.arrays import Floats
-from evalkit.core.errors import InputError, listing
+from evalkit.core.errors import InputError
 from evalkit.core.run import Run
 from evalkit.metrics.base import MetricSet
 from evalkit.metrics.measurement import Undefined
@@ -98,7 +96,7 @@ class Ranking:
 
 
 def rank_systems(
-    scores: ArrayLike,
+    scores: Floats,
     data_sets: Sequence[str],
     systems: Sequence[str],
     *,
@@ -110,13 +108,18 @@ def rank_systems(
     Winners come from Wilcoxon's test with Holm's adjustment: unlike a difference of mean ranks,
     a pair's own p-value does not depend on the other systems (Benavoli, Corani and Mangili, 2016).
     """
-    table, used = _drop_incomplete(scores, data_sets, systems)
+    complete = np.asarray(np.isfinite(scores).all(axis=1))
+    table, used = scores[complete], tuple(compress(data_sets, complete))
+    if len(used) < 2 or len(systems) < 2:
+        raise InputError(
+            "Ranking needs 2 or more systems, and 2 or more data sets with a score for every one; "
+            f"there are {len(systems)} and {len(used)}. For one data set, use evalkit compare."
+        )
     friedman = stats.friedman(table, higher_is_better=higher_is_better)
     critical = stats.nemenyi(len(systems), len(used), level)
     ranks = tuple(map(SystemRank, systems, friedman.mean_ranks, table.mean(axis=0).tolist()))
     pairs = _compare_pairs(table, systems, 1 if higher_is_better else -1, level)
-    kept = set(used)
-    dropped = [name for name in data_sets if name not in kept]
+    dropped = list(compress(data_sets, ~complete))
     findings = (IncompleteDataSets(dropped),) if dropped else ()
     return Ranking(used, ranks, higher_is_better, level, friedman, critical, pairs, findings)
 
@@ -138,31 +141,6 @@ def score_run(
             f"{undefined[0].reason}. Use another --metric, or leave it out."
         )
     return scores, undefined
-
-
-def _drop_incomplete(
-    scores: ArrayLike, data_sets: Sequence[str], systems: Sequence[str]
-) -> tuple[Floats, tuple[str, ...]]:
-    """Check the table, and return the data sets that have a score for every system."""
-    table = validation.floats(scores, "scores", 2, finite=False)
-    if table.shape != (len(data_sets), len(systems)):
-        raise InputError(
-            f"The scores have the shape {table.shape}, for {len(data_sets)} data sets and "
-            f"{len(systems)} systems. Give a row for each data set and a column for each system."
-        )
-    for noun, names in (("data set", data_sets), ("system", systems)):
-        if repeated := [name for name, times in Counter(names).items() if times > 1]:
-            raise InputError(
-                f"Each {noun} must appear once, and these repeat: {listing(repeated)}."
-            )
-    complete = np.asarray(np.isfinite(table).all(axis=1))
-    used = tuple(name for name, is_complete in zip(data_sets, complete, strict=True) if is_complete)
-    if len(used) < 2 or len(systems) < 2:
-        raise InputError(
-            "Ranking needs 2 or more systems, and 2 or more data sets with a score for every one; "
-            f"there are {len(systems)} and {len(used)}. For one data set, use evalkit compare."
-        )
-    return table[complete], used
 
 
 def _compare_pairs(

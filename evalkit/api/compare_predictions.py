@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from evalkit.analysis.evaluation import check_test_options
+from evalkit.core.errors import UsageError
 from evalkit.core.option_parsing import takes_options
 from evalkit.core.options import ComparePredictionsOptions
 from evalkit.core.target import ClassTarget
@@ -32,7 +33,9 @@ def compare_predictions(options: ComparePredictionsOptions) -> Report:
     """
     sources = parse_named_sources(options.predictions)
     check_outputs(options, inputs=[options.truth, *(source for _, source in sources)])
-    task, registry = find_task(ClassTarget.task), Registry(options.plugin)
+    task, registry = find_task(options.task), Registry(options.plugin)
+    if task.target_type is not ClassTarget:
+        raise UsageError(f"Predictions can be imported only for {ClassTarget.task}.")
     metrics = find_metrics(options.metric, task.metrics, registry)
     run = add_baselines(read_predictions(options, sources, registry), task, metrics, options)
     check_system_names([system.name for system in run.systems], options)

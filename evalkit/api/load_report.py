@@ -38,7 +38,7 @@ def load_report(options: LoadReportOptions) -> Report:
     elif not first or first.primary_name != metrics.primary_name:
         if options.metric is None:
             logging.getLogger("evalkit").warning(
-                f"The run was judged by {defaults['metric']}, a plugin's metric. This report is by "
+                f"The run's primary metric, {defaults['metric']}, is a plugin's. This report uses "
                 f"{metrics.primary_name}."
             )
         # These belong to the first report's metric.

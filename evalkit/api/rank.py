@@ -7,17 +7,11 @@ from evalkit.analysis.ranking import SameDataSet, rank_systems, score_run
 from evalkit.core.errors import UsageError
 from evalkit.core.option_parsing import takes_options
 from evalkit.core.options import RankOptions
+from evalkit.io import score_tables
 from evalkit.io.outputs import check_plots
 from evalkit.io.predictions.system_names import name_sources, parse_named_sources
 from evalkit.io.runs.folder import is_saved_run
 from evalkit.io.runs.save_load import load_run
-from evalkit.io.score_tables import (
-    ScoreTable,
-    find_measure,
-    is_higher_better,
-    pivot_scores,
-    read_score_table,
-)
 from evalkit.pipeline.from_options import find_metrics
 from evalkit.pipeline.registry import Registry
 from evalkit.report.report import Report
@@ -48,18 +42,22 @@ def rank(options: RankOptions) -> Report:
             if options.positive is not None:
                 run = run.with_target(task.set_positive(run.target, options.positive))
             scores, undefined = score_run(run, name, metrics, options.level)
-            tables.append(ScoreTable.from_scores(name, scores))
+            tables.append(score_tables.ScoreTable.from_scores(name, scores))
             runs_by_data[run.provenance.data_hash or name].append(name)
             findings += undefined
         else:
-            tables.append(read_score_table(source, name, options.metric))
+            tables.append(score_tables.read_score_table(source, name, options.metric))
             findings += tables[-1].findings
     findings += [SameDataSet(runs) for runs in runs_by_data.values() if len(runs) > 1]
-    measure = metrics.primary_name if runs_by_data else find_measure(tables) or options.metric
+    if runs_by_data:
+        measure, metric = metrics.primary_name, metrics.primary.name
+    else:
+        measure = metric = score_tables.find_measure(tables) or options.metric or ""
     lower = options.lower_is_better if "lower_is_better" in options.given else None
-    higher = is_higher_better(measure, lower, builtins)
-    ranking = rank_systems(*pivot_scores(tables), higher_is_better=higher, level=options.level)
-    ranking = replace(ranking, measure=measure, findings=(*findings, *ranking.findings))
+    higher = score_tables.is_higher_better(metric, lower, builtins)
+    table = score_tables.pivot_scores(tables)
+    ranking = rank_systems(*table, higher_is_better=higher, level=options.level)
+    ranking = replace(ranking, measure=measure or None, findings=(*findings, *ranking.findings))
     report = Report(ranking, ranking_sections(ranking), options)
     report.write_files()
     return report

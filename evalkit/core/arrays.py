@@ -22,6 +22,17 @@ def is_sparse(x: Matrix) -> bool:
     return hasattr(x, "tocsr")
 
 
+def to_canonical_csr(x: Matrix) -> Matrix:
+    """Convert a sparse matrix to a `csr_array` with sorted, distinct indices."""
+    from scipy.sparse import csr_array
+
+    matrix = x if isinstance(x, csr_array) else csr_array(x)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
 def with_int32_indices(x: Matrix) -> Matrix:
     """Convert a `csr_array` to 32-bit indices if they fit, as scikit-learn's solvers require."""
     if x.indices.dtype == np.int32 or max(x.nnz, *x.shape) >= 2**31:

@@ -17,7 +17,7 @@ _FEW, _CONTINUOUS = 10, 20
 def make_rows(dataset: Dataset) -> Rows:
     """Select what a run keeps of a data set, and find its duplicates and clusters."""
     inputs = dataset.inputs
-    duplicates = _factorize_if_repeated(_hash_rows(inputs))
+    duplicates = factorize_if_repeated(_hash_rows(inputs))
     groups = None if dataset.groups is None else factorize(dataset.groups)
     certain = duplicates is not None and (inputs.text is not None or _has_continuous_column(inputs))
     return Rows(
@@ -46,7 +46,7 @@ def factorize(values: pl.Series) -> Codes:
     return (np.cumsum(first == np.arange(len(first)), dtype=np.int32) - 1)[first]
 
 
-def _factorize_if_repeated(values: pl.Series) -> Codes | None:
+def factorize_if_repeated(values: pl.Series) -> Codes | None:
     numbers = factorize(values)
     return None if numbers.max() + 1 == len(numbers) else numbers
 
@@ -100,4 +100,4 @@ def _find_clusters(duplicates: Codes | None, groups: Codes | None) -> Codes | No
         edges = groups, duplicates + count
         links = sparse.coo_array((np.ones(len(groups), bool), edges), (size, size))
         groups = connected_components(links, directed=False)[1][groups]
-    return _factorize_if_repeated(pl.Series(groups))
+    return factorize_if_repeated(pl.Series(groups))

@@ -40,9 +40,7 @@ class ReadOptions(Options):
         None, "A column whose rows belong together, such as an author.", metavar="COL"
     )
     ignore: Sequence[str] = param((), "Columns to leave out of the features.", metavar="COL,...")
-    columns: Sequence[str] = param(
-        (), "Column names for a file with no header.", metavar="NAME,..."
-    )
+    columns: Sequence[str] = param((), "Column names for a headerless file.", metavar="NAME,...")
     missing: Sequence[str] = param((), "More markers of a missing value.", metavar="MARKER,...")
     reader: str | None = param(None, "The file's format, if it is not detected.", metavar="NAME")
     encoding: str | None = param(None, "The file's encoding, such as gb18030.", metavar="NAME")
@@ -169,7 +167,7 @@ class CompareOptions(ExperimentOptions, SplitOptions, ReportOptions):
 
 
 @dataclass(frozen=True)
-class ComparePredictionsOptions(ReadOptions, ReportOptions, RunOptions, ConfigOptions):
+class ComparePredictionsOptions(ReadOptions, TaskOptions, ReportOptions, RunOptions, ConfigOptions):
     truth: Any = None
     predictions: Any = None
 

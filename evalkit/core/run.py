@@ -54,7 +54,7 @@ class Fold:
 
     @property
     def train_size(self) -> int:
-        """The number of training rows, which is 0 for imported predictions."""
+        """The number of training rows. It is 0 for imported predictions on one test set."""
         return self.rows - len(self.test) - len(self.unused)
 
 
@@ -202,7 +202,6 @@ class Run:
     """In order of repeat."""
     systems: tuple[System, ...]
     baselines: tuple[System, ...]
-    """`majority`, then `random`."""
     provenance: Provenance
     findings: tuple[Finding, ...] = ()
     """The findings from reading and training. Analysis adds its own."""

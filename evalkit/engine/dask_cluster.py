@@ -13,7 +13,7 @@ _CONNECT_TIMEOUT = 10
 _ATTEMPTS = 3
 
 
-class Cluster(Workers):
+class DaskWorkers(Workers):
     def __init__(self, count: int, cluster: Any) -> None:
         """`cluster` is a Dask client, or the address of a scheduler to connect to."""
         super().__init__(count)

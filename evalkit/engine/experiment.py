@@ -35,7 +35,6 @@ from evalkit.plugin.splitters import Splitter
 class TrainingTask(ABC):
     """What the engine needs to know of a task. `evalkit.tasks` has the implementations."""
 
-    name: ClassVar[str]
     target_type: ClassVar[type[Target]]
     fold_type: ClassVar[type[TrainingFold]] = TrainingFold
     metrics: ClassVar[Sequence[type[Metric]]]
@@ -54,7 +53,7 @@ class TrainingTask(ABC):
     def set_positive(self, target: Target, asked: object, training: slice = np.s_[:]) -> Target:
         """Apply `--positive`, or choose its default from the training rows."""
         if asked is not None:
-            raise UsageError(f"--positive does not apply to {self.name}.")
+            raise UsageError(f"--positive does not apply to {self.target_type.task}.")
         return target
 
     def check_features(self, dataset: Dataset, clusters: Codes | None) -> Sequence[Finding]:
@@ -104,12 +103,12 @@ class Experiment:
         grids = [make_grid(name, steps, inputs, registry) for name, steps in named.items()]
         baselines = _make_baselines(task, inputs, registry)
         asked = source.directives.get("pos-label") if options.positive is None else options.positive
+        if not any(grid.reads_columns(inputs) for grid in grids):
+            source = _ignore_other_columns(source)
         dataset = replace(
             dataset,
             target=task.set_positive(dataset.target, asked, np.s_[: dataset.test_start]),
-            source=source
-            if any(g.reads_columns(inputs) for g in grids)
-            else _ignore_other_columns(source),
+            source=source,
             columns=_select_columns(dataset.columns, [*not_features, *slices], source.name),
         )
         rows = make_rows(dataset)
@@ -213,6 +212,5 @@ def _ignore_other_columns(source: Source) -> Source:
 
 def _select_columns(frame: pl.DataFrame, names: Sequence[str], source: str) -> pl.DataFrame:
     """Select these columns as text, under the names as the user typed them."""
-    return pl.DataFrame(
-        {n: frame[require_column(n, frame.columns, source)].cast(pl.String) for n in names}
-    )
+    found = {name: frame[require_column(name, frame.columns, source)] for name in names}
+    return pl.DataFrame(found).cast(pl.String)

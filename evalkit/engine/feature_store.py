@@ -28,7 +28,7 @@ class FeatureStore:
     features: Mapping[Extraction, Features]
     target: Target
     clusters: Codes | None
-    task: Task
+    context: Task
     """With all of the data's classes."""
     _totals: Once = field(default_factory=Once)
 
@@ -38,7 +38,7 @@ class FeatureStore:
         def of(values: Matrix, rows: Codes | slice) -> ClassSums:
             # An unlabelled row may count for any class, since it is subtracted again.
             y = self.target.values[rows].clip(0)
-            return ClassSums.of(summand(values), y, len(self.task.classes))
+            return ClassSums.of(summand(values), y, len(self.target.classes))
 
         x = self.features[extraction].values
         return self._sum_training_rows(x, (extraction, summand), of, fold, test)
@@ -47,10 +47,10 @@ class FeatureStore:
         """Count the training rows of each class in a fold."""
 
         def of(rows: Codes | slice) -> NDArray[Any]:
-            return np.bincount(self.target.values[rows].clip(0), minlength=len(self.task.classes))
+            return np.bincount(self.target.values[rows].clip(0), minlength=len(self.target.classes))
 
         total = self._totals("sizes", lambda: of(np.s_[:]))
-        # Imported predictions have no training rows, so their baselines are fitted on all rows.
+        # An imported test set has no training rows, so its baselines are fitted on all rows.
         return np.asarray(total - of(fold.test) - of(fold.unused)) if fold.train_size else total
 
     def totals(self, extraction: Extraction, fold: Fold, test: Matrix) -> NDArray[Any]:

@@ -19,7 +19,7 @@ from evalkit.engine.checkpoints import (
     fingerprint_environment,
     fingerprint_grid,
 )
-from evalkit.engine.dask_cluster import Cluster
+from evalkit.engine.dask_cluster import DaskWorkers
 from evalkit.engine.extraction import Extractor
 from evalkit.engine.feature_store import FeatureStore
 from evalkit.engine.job import Job
@@ -36,7 +36,7 @@ class Scheduler:
     inputs: Inputs
     rows: Rows
     folds: Sequence[Fold]
-    task: Task
+    context: Task
     """With all of the data's classes."""
     fold_type: type[TrainingFold]
     metric: Metric
@@ -62,7 +62,7 @@ class Scheduler:
                 groups[collector.grid.extractions].append(collector)
 
         jobs, cluster = self.jobs, self.cluster
-        with Workers(jobs) if cluster is None else Cluster(jobs, cluster) as workers:
+        with Workers(jobs) if cluster is None else DaskWorkers(jobs, cluster) as workers:
             run_group = partial(self._run_group, Extractor(self.inputs, workers), workers)
             # While one group's features are being extracted, the workers fit another group.
             pool = ThreadPoolExecutor(jobs + 1 if jobs > 1 else 1)
@@ -90,7 +90,7 @@ class Scheduler:
             return
         features = {extraction: values for extraction, (values, _) in extracted.items()}
         shared = sum(seconds for _, seconds in extracted.values())
-        store = FeatureStore(features, self.rows.target, self.rows.clusters, self.task)
+        store = FeatureStore(features, self.rows.target, self.rows.clusters, self.context)
         job = Job(store, self.fold_type, grids, self.folds, self.metric, *self._keep, shared)
 
         def work(fold: int, batch: list[int]) -> None:
@@ -120,7 +120,7 @@ class Scheduler:
 
     @cached_property
     def _fingerprint(self) -> str:
-        settings = (self.task.seed, self.task.positive, sorted(self.task.directives.items()))
+        settings = self.context.seed, self.context.positive, sorted(self.context.directives.items())
         return digest(self.data_hash, fingerprint_environment(), settings, self._keep)
 
     @cached_property

@@ -43,7 +43,7 @@ class TrainingFold:
 
     @cached_property
     def task(self) -> Task:
-        return self.store.task
+        return self.store.context
 
     def predict(
         self, classifier: Classifier, model: Any, x: Matrix, rows: Codes, keep: Keep
@@ -71,7 +71,7 @@ class ClassificationFold(TrainingFold):
 
     @cached_property
     def task(self) -> Task:
-        whole, classes = self.store.task, self.classes.tolist()
+        whole, classes = self.store.context, self.classes.tolist()
         positive = classes.index(whole.positive) if whole.positive in classes else None
         return replace(whole, classes=tuple(whole.classes[c] for c in classes), positive=positive)
 

@@ -1,9 +1,15 @@
 """Validates what components return, so that an error names the component that caused it."""
 
 import numpy as np
-from scipy import sparse
 
-from evalkit.core.arrays import Codes, Floats, distinct_rows, is_sparse, with_int32_indices
+from evalkit.core.arrays import (
+    Codes,
+    Floats,
+    distinct_rows,
+    is_sparse,
+    to_canonical_csr,
+    with_int32_indices,
+)
 from evalkit.plugin import Features, stored
 
 
@@ -12,13 +18,7 @@ def validate_features(features: object, rows: int, *, missing: bool = False) -> 
     if not isinstance(features, Features):
         raise ValueError(f"it returned a {type(features).__name__}, not Features.")
     x = features.values
-    if is_sparse(x):
-        x = with_int32_indices(x if isinstance(x, sparse.csr_array) else sparse.csr_array(x))
-        if not x.has_canonical_format:
-            x = x.copy()
-            x.sum_duplicates()
-    else:
-        x = np.asarray(x)
+    x = with_int32_indices(to_canonical_csr(x)) if is_sparse(x) else np.asarray(x)
     if x.ndim != 2 or x.shape[0] != rows or x.dtype.kind not in "biuf":
         raise ValueError(
             f"it returned {x.dtype} features of shape {x.shape}, not {rows:,} rows of numbers."

@@ -63,12 +63,8 @@ def _is_id(table: Table, name: str) -> bool:
     column = table.frame[name]
     if name != table.frame[:, 0].name or table.frame.width < 3:
         return False
-    if table.named and column_names.normalize_name(name) in (
-        column_names.default_name(0),
-        "index",
-        "row",
-        "",
-    ):
+    index_names = column_names.default_name(0), "index", "row", ""
+    if table.named and column_names.normalize_name(name) in index_names:
         return column.n_unique() == len(column)
     counts = strip_text(column.head(1000)).cast(pl.Int64, strict=False)
     consecutive = (counts.diff() == 1).sum() == len(counts) - 1

@@ -14,7 +14,7 @@ from evalkit.core import limits
 from evalkit.core.arrays import Index, Mask
 from evalkit.core.errors import LimitError, listing
 from evalkit.core.options import ReadOptions
-from evalkit.io.column_names import default_name, expected_header_names, normalize_name
+from evalkit.io.column_names import default_name, expected_header_names, find_column, normalize_name
 from evalkit.io.column_types import MISSING_NUMBER, NUMBER
 from evalkit.io.python_objects import filter_rows
 from evalkit.plugin.readers import File, Table
@@ -112,7 +112,8 @@ def _name_columns(file: File, grid: Grid, header: Row, reading: ReadOptions) -> 
     for i, (column, name) in enumerate(zip_longest(grid.cells, header)):
         if not name and _is_empty(column) and (header or i >= len(reading.columns)):
             continue
-        if header and name is None and default_name(i) not in reading.ignore:
+        is_ignored = (find_column(each, [default_name(i)]) for each in reading.ignore)
+        if header and name is None and not any(is_ignored):
             raise file.error(
                 grid.lines[column.is_not_null().arg_max() or 0],
                 f"the header has no name for field {i + 1}, so a text may have been cut in two."

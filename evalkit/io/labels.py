@@ -137,8 +137,8 @@ def check_labels(labels: EncodedLabels, column: str, *, for_training: bool = Tru
     fractions = len(numbers) == len(classes) and any(n != n.to_integral_value() for n in numbers)
     if fractions and (many or len(classes) > 20):
         raise InputError(
-            f"{column} holds measurements, not classes: {listing(classes, 3)}."
-            f" {other}, or cut the numbers into ranges."
+            f"{column} holds continuous values, not classes: {listing(classes, 3)}."
+            f" {other}, or bin the values."
         )
     if many and for_training:
         raise _id_like_error(column, len(classes), rows)

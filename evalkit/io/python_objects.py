@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from evalkit.core.arrays import Matrix, is_sparse
+from evalkit.core.arrays import is_sparse, to_canonical_csr
 from evalkit.core.errors import InputError, listing
 from evalkit.plugin.readers import Table
 
@@ -110,7 +110,7 @@ def _features_to_table(given: Any) -> Table:
     if is_frame(given):
         return from_frame(given)
     if is_sparse(given):
-        return Table(pl.DataFrame(), _to_canonical_csr(given), given=given)
+        return Table(pl.DataFrame(), to_canonical_csr(given), given=given)
     if isinstance(given, list | tuple) and given and isinstance(given[0], dict):
         return Table(pl.from_dicts(given, strict=False, infer_schema_length=None), given=given)
     if getattr(given, "ndim", 1) == 1 and not _is_nested(given):
@@ -132,16 +132,6 @@ def _features_to_table(given: Any) -> Table:
 def _is_nested(values: Any) -> bool:
     first = next(iter(values), None) if hasattr(values, "__len__") else None
     return isinstance(first, list | tuple | np.ndarray | pl.Series)
-
-
-def _to_canonical_csr(sparse: Any) -> Matrix:
-    from scipy.sparse import csr_array
-
-    matrix = csr_array(sparse)
-    if not matrix.has_canonical_format:
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-    return matrix
 
 
 def stack_rows(parts: Sequence[Any]) -> Any:

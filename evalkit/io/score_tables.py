@@ -116,9 +116,8 @@ class ScoreTable:
 def read_score_table(source: Any, name: str, metric: str | None) -> ScoreTable:
     if not (is_path(source) or is_frame(source)):
         raise UsageError(f"Give the scores as a path or a frame, not a {type(source).__name__}.")
-    source = (
-        source.reset_index() if hasattr(source, "reset_index") else source
-    )  # It names the rows.
+    if hasattr(source, "reset_index"):
+        source = source.reset_index()  # A pandas index names the rows.
     return ScoreTable.from_table(read_table(source, ReadOptions(), Registry()), name, metric)
 
 
@@ -130,9 +129,9 @@ def find_measure(tables: Sequence[ScoreTable]) -> str | None:
     return next(iter(names), None)
 
 
-def is_higher_better(measure: str | None, lower: bool | None, registry: Registry) -> bool:
+def is_higher_better(measure: str, lower: bool | None, registry: Registry) -> bool:
     """Decide the direction from a known metric, from `--lower-is-better`, or from the name."""
-    name = normalize_name(measure or "")
+    name = normalize_name(measure)
     try:
         higher = registry.find(name, "metric").component.higher_is_better
     except UsageError:

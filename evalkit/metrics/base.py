@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from evalkit.core.arrays import Codes, Floats, Mask
 from evalkit.core.component import Component
 from evalkit.core.run import Predictions
-from evalkit.core.target import Target
+from evalkit.core.target import ClassTarget, Target
 from evalkit.metrics.confusion_matrix import ClassCounts
 from evalkit.metrics.measurement import Measurement, Undefined, Variances
 from evalkit.metrics.prediction_set import PredictionSet
@@ -23,11 +23,12 @@ class Metric(Component):
     """A measure of how good predictions are. Its docstring is its help.
 
     Defining `score` is enough. Confidence intervals and paired tests then come from a jackknife
-    that scores the rows again without one block at a time.
+    that scores the rows again without one block at a time. The other methods are internal.
     """
 
     title: ClassVar[str]
     """Its name as it reads in a sentence."""
+    for_task: ClassVar[str] = ClassTarget.task
     higher_is_better: ClassVar[bool] = True
     needs: ClassVar[Literal["labels", "scores", "probabilities"]] = "labels"
     bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
@@ -128,6 +129,11 @@ class MetricSet:
     def primary(self) -> Metric:
         """The metric that the verdict is about."""
         return self.by_name[self.primary_name]
+
+    @property
+    def title(self) -> str:
+        """The primary metric's name in a sentence, with any parameters that the user set."""
+        return self.primary.title if self.primary_name == self.primary.name else self.primary_name
 
     def only_primary(self) -> Self:
         return replace(self, by_name={self.primary_name: self.primary})

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalkit.core.arrays import Floats
 from evalkit.metrics.base import zero_undefined
-from evalkit.metrics.confusion_matrix import ClassCounts, ConfusionMatrix, Removal
+from evalkit.metrics.confusion_matrix import ClassCounts, ConfusionMatrix, LeftOutCounts
 from evalkit.metrics.counting import Counting, ratio
 from evalkit.metrics.measurement import Measurement, Variances
 from evalkit.metrics.prediction_set import PredictionSet
@@ -63,7 +63,7 @@ class ClassMetric(Counting):
         counts, sample = confusion.class_counts, confusion.sample
         value, size = share(counts), self.denominator(counts)
 
-        def shifts(removal: Removal, parts: int, weights: Any = 1) -> JackknifeSums:
+        def shifts(removal: LeftOutCounts, parts: int, weights: Any = 1) -> JackknifeSums:
             label = removal.taken.label
             shift = zero_undefined(value[label] - share(counts.without(removal.taken)))
             sums = (np.bincount(label, weights * s, confusion.width) for s in (shift, shift**2))
@@ -72,9 +72,8 @@ class ClassMetric(Counting):
         clusters = shifts(confusion.by_cluster, len(sample.clusters))
         if clusters.parts:
             unclustered = confusion.counts - confusion.shared
-            clusters += shifts(
-                confusion.by_row, int(unclustered.sum()), unclustered[confusion.by_row.part]
-            )
+            weights = unclustered[confusion.by_row.part]
+            clusters += shifts(confusion.by_row, int(unclustered.sum()), weights)
         by_fold = shifts(confusion.by_fold, len(sample.folds)).variance
         by_row = ratio(value * (1 - value), size)
         return Variances(value, by_row, by_fold, clusters.conservative_variance, size)

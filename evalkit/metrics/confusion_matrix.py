@@ -39,16 +39,13 @@ class ClassCounts:
 
     def without(self, taken: Self) -> Self:
         """Subtract each entry of `taken` from the counts of its class."""
-        return type(self)(
-            self.correct[taken.label] - taken.correct,
-            self.true[taken.label] - taken.true,
-            self.predicted[taken.label] - taken.predicted,
-            taken.label,
-        )
+        at = taken.label
+        correct, true = self.correct[at] - taken.correct, self.true[at] - taken.true
+        return type(self)(correct, true, self.predicted[at] - taken.predicted, at)
 
 
 @dataclass(frozen=True)
-class Removal:
+class LeftOutCounts:
     """The class counts of each set of rows that a jackknife leaves out, stored sparsely."""
 
     parts: int
@@ -100,21 +97,23 @@ class ConfusionMatrix:
         return np.bincount(self.index[self.sample.clusters.rows], minlength=len(self))
 
     @cached_property
-    def by_row(self) -> Removal:
+    def by_row(self) -> LeftOutCounts:
         """The removal of one row from each cell."""
         cells, ones = np.arange(len(self)), np.ones(len(self), np.int64)
-        return Removal.of(len(self), cells, self.true, self.predicted, ones, self.width)
+        return LeftOutCounts.of(len(self), cells, self.true, self.predicted, ones, self.width)
 
     @cached_property
-    def by_fold(self) -> Removal:
+    def by_fold(self) -> LeftOutCounts:
         return self._remove(self.sample.folds)
 
     @cached_property
-    def by_cluster(self) -> Removal:
+    def by_cluster(self) -> LeftOutCounts:
         return self._remove(self.sample.clusters)
 
-    def _remove(self, parts: RowSets) -> Removal:
+    def _remove(self, parts: RowSets) -> LeftOutCounts:
         numbers = encode_pairs(parts.index, self.index[parts.rows], len(self))
         entries, rows = count_values(numbers, len(parts) * len(self))
         part, cell = np.divmod(entries, len(self))
-        return Removal.of(len(parts), part, self.true[cell], self.predicted[cell], rows, self.width)
+        return LeftOutCounts.of(
+            len(parts), part, self.true[cell], self.predicted[cell], rows, self.width
+        )

@@ -8,7 +8,7 @@ import numpy as np
 from evalkit.core.arrays import Codes, Floats
 from evalkit.core.run import Predictions
 from evalkit.metrics.base import Metric, zero_undefined
-from evalkit.metrics.confusion_matrix import ClassCounts, Removal
+from evalkit.metrics.confusion_matrix import ClassCounts, LeftOutCounts
 from evalkit.metrics.measurement import Measurement, Undefined
 from evalkit.metrics.prediction_set import PredictionSet
 from evalkit.metrics.resampling import ConfusionResampler
@@ -35,7 +35,7 @@ class Counting(Metric):
         return sums[0] / sums[1]
 
     def steps(self, counts: ClassCounts, positive: int) -> Floats:
-        """Return how far one more error would move the metric, for each place it could occur."""
+        """Return how far one more error would move the metric, for each kind of error."""
         return np.array([1 / (self.size(counts, positive) + 1)])
 
     def size(self, counts: ClassCounts, positive: int) -> float:
@@ -64,7 +64,7 @@ class Counting(Metric):
         if not np.isfinite(value := float(self.score_counts(counts, positive))):
             return Undefined(self.undefined)
 
-        def shifts(removal: Removal) -> Floats:
+        def shifts(removal: LeftOutCounts) -> Floats:
             if not removal.parts:
                 return np.zeros(0)
             left = self.terms(counts.without(removal.taken), positive)

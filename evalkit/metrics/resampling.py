@@ -27,7 +27,10 @@ class Resampler:
         self.counts, self.rows, self.kind = self.find_kinds()
 
     def find_kinds(self) -> tuple[Counts, Counts, Counts]:
-        """Return each kind's count, the rows of one cluster of each kind, and those rows' kinds."""
+        """Group clusters into kinds that score alike, so that a resample is a count for each kind.
+
+        Return the size of each kind, the rows of one example of each, and those rows' kinds.
+        """
         sample = self.a.sample
         counts = np.ones(sample.cluster_count, np.int64)
         return counts, np.arange(len(sample)), sample.cluster_codes()

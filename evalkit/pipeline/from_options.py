@@ -12,7 +12,7 @@ from evalkit.core.option_parsing import flag
 from evalkit.core.options import SplitOptions
 from evalkit.core.parameters import parameters
 from evalkit.metrics.base import Metric, MetricSet
-from evalkit.pipeline.parser import parse_one, split_name
+from evalkit.pipeline.parser import Call, parse_one, split_name
 from evalkit.pipeline.planning import check_pipeline
 from evalkit.pipeline.registry import ROLES, Registry
 from evalkit.pipeline.steps import Step, adapt, parse_steps, prepare_component, resolve
@@ -63,12 +63,15 @@ def find_metrics(
     by_name = {cls.name: cls() for cls in reported}
     if text is None:
         return MetricSet(by_name, reported[0].name)
-    call = parse_one(text)
+    is_name = "(" in text and any(text == each.name for each in registry.third_party("metric"))
+    call = Call(text, (), {}) if is_name else parse_one(text)
     entry, metric = registry.find(call.name, "metric"), resolve(call, registry, "metric").component
     assert isinstance(metric, Metric)
+    if metric.for_task != reported[0].for_task:
+        raise UsageError(f"{metric.name} is for {metric.for_task}, not {reported[0].for_task}.")
     # A plugin's metric must not take the place of a built-in one with the same name.
     clashes = metric.name in by_name and type(metric) not in reported
-    name = format_step(entry.qualified if clashes else metric.name, metric.arguments)
+    name = format_step(entry.qualified if clashes else metric.name, _explicit(call, metric))
     return MetricSet(by_name | {name: metric}, name)
 
 
@@ -84,9 +87,8 @@ def make_splitter(options: SplitOptions, registry: Registry) -> Splitter | None:
     if isinstance(spec := default if options.split is None else options.split, str):
         call = parse_one(spec)
         splitter = resolve(call, registry, "splitter").component
-        explicit = {*list(splitter.arguments)[: len(call.positional)], *call.keywords}
-        for name in settings.keys() & explicit:
-            if settings[name] != splitter.arguments[name]:
+        for name, value in _explicit(call, splitter).items():
+            if settings.get(name, value) != value:
                 raise UsageError(f"{flag(name)} {settings[name]} contradicts --split {spec!r}.")
     else:
         splitter = prepare_component(adapt(spec, registry))
@@ -96,6 +98,12 @@ def make_splitter(options: SplitOptions, registry: Registry) -> Splitter | None:
     if not isinstance(splitter, Splitter):
         raise UsageError(f"{splitter.display_name} is not a splitter.")
     return splitter
+
+
+def _explicit(call: Call, component: Component) -> dict[str, Any]:
+    """Return the component's arguments that were written in the call."""
+    arguments = enumerate(component.arguments.items())
+    return {k: v for at, (k, v) in arguments if at < len(call.positional) or k in call.keywords}
 
 
 def parse_components(text: str, registry: Registry) -> list[Component]:

@@ -56,6 +56,8 @@ def parse(text: str) -> list[Call]:
 
 def parse_one(text: str) -> Call:
     """Parse a single step, such as a splitter. A hyphen in its name equals an underscore."""
+    if "(" not in text:
+        return Call(text.strip(), (), {})
     call, *more = parse(re.sub(r"^[^(]*", lambda name: name[0].replace("-", "_"), text))
     if more or any(isinstance(each, Tune) for each in (*call.positional, *call.keywords.values())):
         raise UsageError(f"Give one step, with fixed values, not {text!r}.")

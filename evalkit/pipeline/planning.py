@@ -79,6 +79,8 @@ class PipelineGrid:
         """Refuse, before any training, a classifier that cannot work on this data or metric."""
         for classifier in dict.fromkeys(each.classifier for each in self.candidates):
             with attribute_errors(classifier, UsageError):
+                if classifier.for_task != metric.for_task:
+                    raise ValueError(f"it is for {classifier.for_task}, not {metric.for_task}.")
                 classifier.check(task)
                 if metric.needs == "probabilities" and not classifier.probabilities:
                     raise ValueError(

@@ -111,7 +111,8 @@ class Registry:
             if found:
                 choices = " or ".join(entry.qualified for entry in found)
                 raise UsageError(f"Several plugins offer {name!r}. Write {choices}.")
-        noun = roles[0] if len(roles) == 1 else "component"
+        noun: str = roles[0] if len(roles) == 1 else "component"
+        noun = noun if self._installed else f"built-in {noun}"
         known = [entry.name for entry in self.builtins(*roles) + self.third_party(*roles)]
         broken = "".join(f" {plugin.failure}" for plugin in self.others if plugin.error)
         hint = f"{suggestion(name, known)} `evalkit plugins list` describes them all."

@@ -49,7 +49,7 @@ def parse_steps(spec: object, registry: Registry) -> list[Step]:
 
 def resolve(call: Call, registry: Registry, *roles: Role) -> Step:
     """Build the step that a call names: a registered component, or an estimator's import path."""
-    imported = "." in call.name
+    imported = "." in call.name and roles != ("metric",)
     cls = _import_class(call) if imported else registry.find(call.name, *roles).component
     arguments = dict(call.keywords) if imported else _bind_arguments(call, cls)
     tuned = {key: value for key, value in arguments.items() if isinstance(value, Tune)}

@@ -9,6 +9,7 @@ import numpy as np
 
 from evalkit.core.arrays import Codes, Floats, Index, Matrix, is_sparse
 from evalkit.core.component import MatrixStep
+from evalkit.core.target import ClassTarget
 from evalkit.features.class_sums import ClassSums
 from evalkit.features.matrix import dense
 from evalkit.plugin.fit_context import Task
@@ -32,6 +33,7 @@ Model: TypeAlias = Predictor | Scorer
 class Classifier(MatrixStep, ABC):
     """Learns a model from a matrix and its labels."""
 
+    for_task: ClassVar[str] = ClassTarget.task
     probabilities: ClassVar[bool] = False
     """Whether its models' scores are log-probabilities, up to a constant for each row."""
     sparse: ClassVar[bool] = True

@@ -1,5 +1,6 @@
 """The hooks through which built-in and third-party plugins register their components."""
 
+# mypy: disable-error-code="empty-body"
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,37 +13,31 @@ hookimpl = pluggy.HookimplMarker("evalkit")
 @hookspec
 def evalkit_preprocessors() -> Iterable[type]:
     """Return subclasses of `TextStep`, `Tokenizer` or `TokenStep`."""
-    raise NotImplementedError
 
 
 @hookspec
 def evalkit_featurizers() -> Iterable[type]:
     """Return subclasses of `Featurizer` or `Transformer`."""
-    raise NotImplementedError
 
 
 @hookspec
 def evalkit_classifiers() -> Iterable[type]:
     """Return subclasses of `Classifier`."""
-    raise NotImplementedError
 
 
 @hookspec
 def evalkit_splitters() -> Iterable[type]:
     """Return subclasses of `Splitter`."""
-    raise NotImplementedError
 
 
 @hookspec
 def evalkit_readers() -> Iterable[type]:
     """Return subclasses of `Reader`."""
-    raise NotImplementedError
 
 
 @hookspec
 def evalkit_metrics() -> Iterable[type]:
     """Return subclasses of `Metric`."""
-    raise NotImplementedError
 
 
 @hookspec(firstresult=True)
@@ -52,4 +47,3 @@ def evalkit_adapt(target: object, arguments: Mapping[str, Any]) -> object | None
     `target` is an object placed in a pipeline in Python, or the class that a dotted name
     imported; `arguments` are the parameters typed after that name.
     """
-    raise NotImplementedError

@@ -27,7 +27,8 @@ def scores_frame(result: Result) -> pl.DataFrame:
     rows: list[tuple[Any, ...]]
     match result:
         case Evaluation():
-            schema |= _ESTIMATE | dict.fromkeys(result.metrics.by_name, pl.Float64)
+            schema |= _ESTIMATE
+            schema |= {f"metric:{n}" if n in schema else n: float for n in result.metrics.by_name}
             rows = [
                 (s.name, *_ends(result.score(s)), *(_ends(each)[0] for each in s.scores.values()))
                 for s in result.systems
@@ -51,8 +52,7 @@ def scores_frame(result: Result) -> pl.DataFrame:
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def pairs_frame(result: Result) -> pl.DataFrame:
-    result = result.largest if isinstance(result, LearningCurves) else result
+def pairs_frame(result: Evaluation | Transfer | Ranking) -> pl.DataFrame:
     if isinstance(result, Ranking):
         return pl.DataFrame(result.comparisons, schema_overrides={"winner": pl.String})
     pairs = () if isinstance(result, Transfer) else result.comparisons

@@ -48,8 +48,7 @@ class Report:
     @property
     def winner(self) -> str | None:
         """The system that is significantly better than each of the others, if there is one."""
-        result = self.result.largest if isinstance(self.result, LearningCurves) else self.result
-        return None if isinstance(result, Transfer) else result.winner
+        return None if isinstance(self._main, Transfer) else self._main.winner
 
     @property
     def scores(self) -> pl.DataFrame:
@@ -59,11 +58,11 @@ class Report:
     @property
     def pairs(self) -> pl.DataFrame:
         """The comparison of each pair of systems."""
-        return pairs_frame(self.result)
+        return pairs_frame(self._main)
 
     @property
     def predictions(self) -> pl.DataFrame:
-        """The out-of-fold predictions, and probabilities, of every system that finished."""
+        """The out-of-fold predictions of the systems that finished, and any probabilities."""
         if self._run is None:
             raise UsageError("A ranking is made from scores, so it has no predictions.")
         return predictions_table(self._run, probabilities=True)
@@ -100,16 +99,14 @@ class Report:
         """Draw the page's figures with Matplotlib, and return them by name."""
         from evalkit.report.formats.plots import draw_figure
 
-        figures = (block for block in self._blocks(_PAGE) if isinstance(block, Figure))
-        return {figure.name: draw_figure(figure) for figure in figures}
+        return {figure.name: draw_figure(figure) for figure in self._figures()}
 
     def plots(self, format: PlotFormat = "svg") -> dict[str, bytes]:
         """Return the page's figures as the contents of files, by file name."""
         from evalkit.report.formats.plots import render_figure
 
         format = DisplayOptions(plot_format=format).plot_format
-        figures = (block for block in self._blocks(_PAGE) if isinstance(block, Figure))
-        return {f"{figure.name}.{format}": render_figure(figure, format) for figure in figures}
+        return {f"{each.name}.{format}": render_figure(each, format) for each in self._figures()}
 
     def write_files(self, folder: RunFolder | None = None) -> None:
         """Write the figures that `plots=` asks for, and the JSON and HTML into a run's folder."""
@@ -129,15 +126,22 @@ class Report:
                 )
 
     @property
+    def _main(self) -> Evaluation | Transfer | Ranking:
+        """The result that the verdict is about: for learning curves, that at the largest size."""
+        return self.result.largest if isinstance(self.result, LearningCurves) else self.result
+
+    @property
     def _run(self) -> Run | None:
-        result = self.result.largest if isinstance(self.result, LearningCurves) else self.result
-        return None if isinstance(result, Ranking) else result.run
+        return None if isinstance(self._main, Ranking) else self._main.run
 
     def _blocks(self, scope: ReportScope) -> Iterator[Block]:
         for section in self.sections:
             if (blocks := list(section.blocks(scope))) and section.heading and scope.details:
                 yield Heading(section.heading)
             yield from blocks
+
+    def _figures(self) -> Iterator[Figure]:
+        return (block for block in self._blocks(_PAGE) if isinstance(block, Figure))
 
     def _json(self, details: bool) -> str:
         # The verdict comes first, and then the method, which names the systems.

@@ -148,10 +148,8 @@ def delong(truth: ArrayLike, a: ArrayLike, b: ArrayLike, *, level: float = 0.95)
     shifts = first.rows, second.rows, validation.round_noise(first.rows - second.rows, 1e-3)
     var_a, var_b, var_diff = (float(JackknifeSums.of(rows).variance) for rows in shifts)
     minority = int(min(y_true.sum(), len(y_true) - y_true.sum()))
-    diff, variance = (
-        first.value - second.value,
-        var_diff or t_distribution.minimum_variance(minority),
-    )
+    diff = first.value - second.value
+    variance = var_diff or t_distribution.minimum_variance(minority)
     auc_a, auc_b = (
         Estimate(auc, *logit_limits(auc, var, minority, level), "DeLong, logit")
         for auc, var in ((first.value, var_a), (second.value, var_b))

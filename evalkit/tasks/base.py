@@ -31,7 +31,7 @@ _SAVED_OPTIONS = ("metric", "level", "against", "margin", "significance", "slice
 
 
 class TaskType(TrainingTask):
-    """Everything that depends on what the target is. The defaults suit any one value per row."""
+    """Everything that depends on what the target is. The defaults suit any single-output target."""
 
     evaluation_type: ClassVar[type[Evaluation]] = Evaluation
     checks: ClassVar[Sequence[RunCheck]] = (*overlap.CHECKS, check_baseline, check_test)
@@ -40,13 +40,12 @@ class TaskType(TrainingTask):
         *(scores.ForestPlots, ComparisonFindings, scores.Systems, scores.Pairs),
         *(scores.TrainingScores, scores.Hyperparameters, scores.AllMetrics, Slices),
     )
-    """Those of a comparison's report, between the verdict and the method."""
+    """The sections of a comparison's report between the verdict and the method."""
 
     def evaluate(
         self, run: Run, metrics: MetricSet, options: ReportOptions, jobs: int = 1
     ) -> Evaluation:
-        level, slices = options.level, options.slice
-        return self.evaluation_type(run, metrics, level, options, slices, self.checks, jobs)
+        return self.evaluation_type(run, metrics, options, self.checks, jobs)
 
     def report(
         self,
@@ -72,4 +71,4 @@ class TaskType(TrainingTask):
 
     def errors_table(self, result: Any) -> pl.DataFrame | None:
         """Return the table for `--save-errors`, or None if no system finished."""
-        raise UsageError(f"--save-errors does not apply to {self.name}.")
+        raise UsageError(f"--save-errors does not apply to {self.target_type.task}.")

@@ -30,7 +30,6 @@ from evalkit.tasks.base import TaskType
 
 
 class Classification(TaskType):
-    name = ClassTarget.task
     target_type = ClassTarget
     fold_type = ClassificationFold
     evaluation_type = ClassificationEvaluation

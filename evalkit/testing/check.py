@@ -53,8 +53,7 @@ class Check:
         def run(example: Any) -> None:
             self.rule.test(self.component, example)
 
-        if isinstance(self.component, Component):
-            self.component.prepare()
+        self.component.prepare()
         run()
 
 

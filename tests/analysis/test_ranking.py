@@ -59,5 +59,3 @@ def test_a_data_set_with_a_missing_score_is_left_out_by_name():
 def test_a_table_that_cannot_be_ranked_is_refused():
     with pytest.raises(InputError, match="use evalkit compare"):
         ranked(SCORES[:1])
-    with pytest.raises(InputError, match="repeat: 'd'"):
-        rank_systems(SCORES[:2], ["d", "d"], "abc")

@@ -57,7 +57,7 @@ def test_a_row_without_a_label_is_left_out_and_counted(load, write):
     [
         ([f"u{i}" for i in range(30)], "30 different values in 30 rows"),
         (list(range(200_000)), "200,000 different values"),
-        ([i / 4 for i in range(30)] * 5, "measurements"),
+        ([i / 4 for i in range(30)] * 5, "continuous values"),
         (["a", "b", "a|b", "a"], "several labels on a row, such as 'a|b'"),
         (["['a', 'b']", "['c']"], "several labels"),
         (["a", "A", "a"], "only one class, 'a'"),

@@ -1,9 +1,12 @@
 """A plugin's metric is found, given parameters and named like any other component."""
 
+from functools import partial
+
 import pytest
 
 import evalkit
 
+NAMES = ["f0.5", "p@10", "my metric", "cost(5)", "top.k", "low", "system"]
 PLUGIN = """
 from dataclasses import dataclass
 from evalkit.plugin import Counting, Loss, Metric, hookimpl, param
@@ -36,23 +39,22 @@ class MacroF1(Metric):
 
 @hookimpl
 def evalkit_metrics():
-    return [Cost, ErrorRate, Jaccard, MacroF1]
+    renamed = [type("Renamed", (ErrorRate,), {"name": name}) for name in NAMES]
+    return [Cost, ErrorRate, Jaccard, MacroF1, *renamed]
 """
 TRUTH = [1] * 10 + [0] * 10
 PREDICTED = [0] * 2 + [1] * 11 + [0] * 7  # 8 true positives, 2 false negatives, 3 false positives
 
 
 @pytest.fixture
-def scores(tmp_path):
-    (plugin := tmp_path / "plug.py").write_text(PLUGIN)
+def report(tmp_path):
+    (plugin := tmp_path / "plug.py").write_text(f"{PLUGIN}\nNAMES = {NAMES}")
+    return partial(evalkit.compare_predictions, TRUTH, {"a": PREDICTED}, plugin=[plugin])
 
-    def by(metric):
-        report = evalkit.compare_predictions(
-            TRUTH, {"a": PREDICTED}, metric=metric, plugin=[plugin]
-        )
-        return report.scores.row(0, named=True)
 
-    return by
+@pytest.fixture
+def scores(report):
+    return lambda metric: report(metric=metric).scores.row(0, named=True)
 
 
 @pytest.mark.parametrize(
@@ -80,3 +82,24 @@ def test_a_plugins_metric_never_replaces_the_built_in_one_of_its_name(scores):
     qualified = scores("plug__macro_f1")
     assert qualified["value"] == qualified["plug__macro_f1"] == 0.125
     assert qualified["macro_f1"] == built_in
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_any_name_can_be_selected(report, name):
+    result = report(metric=name)
+    assert result.to_dict()["systems"][0]["metrics"][name]["value"] == 5 / 20
+    assert result.scores.select("system", "value").row(0) == ("a", 5 / 20)
+
+
+@pytest.mark.parametrize(("text", "name"), [("cost", "cost"), ("cost(10)", "cost(miss=10.0)")])
+def test_reports_name_the_parameters_that_were_written(report, text, name):
+    result = report(metric=text)
+    assert result.to_dict()["metric"] == name
+    assert f"{name} of a is" in result.verdict
+    assert f"by {name} on" in result.to_dict()["methods"]
+
+
+@pytest.mark.parametrize("text", ["macro f2", "f1,accuracy", ""])
+def test_a_mistyped_name_is_reported_as_a_metric(report, text):
+    with pytest.raises(evalkit.EvalkitError, match="There is no metric"):
+        report(metric=text)

@@ -41,7 +41,7 @@ def check_metric(evaluation: Evaluation) -> Iterator[Caveat]:
     design, caveats = evaluation.design, evaluation.metric.caveats
     sample, target = design.samples[0], design.test_targets[0]
     support = target.support[target.support > 0]
-    if "class_metric_of_these_models" in caveats and design.layout.about_methods:
+    if "class_metric_of_these_models" in caveats and design.layout.compares_algorithms:
         yield Caveat("class_metric_of_these_models")
     complete = map(folds_have_every_class, design.samples, design.test_targets)
     if "auc_pooled" in caveats and not all(complete):
@@ -54,14 +54,14 @@ def check_metric(evaluation: Evaluation) -> Iterator[Caveat]:
     wins = (pair.p_adjusted or 0 for pair in evaluation.comparisons if pair.winner)
     narrow = any(p > (1 - evaluation.level) / 5 for p in wins)
     default_test = evaluation.options.significance is None
-    if "narrow_f1_win" in caveats and design.layout.about_methods and default_test and narrow:
+    if "narrow_f1_win" in caveats and design.layout.compares_algorithms and default_test and narrow:
         yield Caveat("narrow_f1_win")
 
 
 def check_test(evaluation: Evaluation) -> Iterator[Caveat]:
     """Yield the weaknesses of the test that `--significance` names."""
     design, test = evaluation.design, evaluation.options.significance
-    if test in ROW_TESTS and design.layout.about_methods and evaluation.comparisons:
+    if test in ROW_TESTS and design.layout.compares_algorithms and evaluation.comparisons:
         yield Caveat("test_ignores_training")
     if test == "mcnemar" and design.clustered and evaluation.comparisons:
         yield Caveat("test_ignores_groups", len(design.samples[0]), design.samples[0].cluster_count)

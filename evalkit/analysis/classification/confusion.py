@@ -1,4 +1,4 @@
-"""What follows from a system's confusion matrix: per-class scores, and the textbook tests."""
+"""A system's confusion matrix, per-class scores, Wilson interval and binomial test."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class BinomialTest:
 
     against: float
     p: float
-    """Of the textbook exact test, on the pooled rows."""
+    """Of the exact binomial test, on the pooled rows."""
     p_design: float
     """Of the test that the design calls for."""
 
@@ -60,7 +60,7 @@ class McNemar:
 
 @dataclass(frozen=True, eq=False)
 class ClassReport:
-    """One system's results by class. Counts and textbook figures are of the first repeat."""
+    """One system's results by class. Counts and uncorrected statistics are of the first repeat."""
 
     scored: ScoredSystem
     design: Design
@@ -144,5 +144,5 @@ class ClassReport:
         if self.design.independent or isinstance(repeats, Undefined):
             return BinomialTest(against, exact, exact)
         p = proportion_test(self.design, repeats, against)
-        p = p if self.design.layout.about_methods else max(p, exact)
+        p = p if self.design.layout.compares_algorithms else max(p, exact)
         return BinomialTest(against, exact, p)

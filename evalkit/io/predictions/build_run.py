@@ -32,11 +32,8 @@ def read_predictions(
             "Give the predictions: one or more files, or in Python a dict from each system's "
             "name to its predictions."
         )
-    names, count, has_truth = (
-        name_sources(sources, "system"),
-        len(sources),
-        options.truth is not None,
-    )
+    names, count = name_sources(sources, "system"), len(sources)
+    has_truth = options.truth is not None
     reader = PredictionFileReader(options, registry, options.slice)
     files = [reader.read_true_labels(options.truth)] if has_truth else []
     for name, (_, source) in zip(names, sources, strict=True):
@@ -44,29 +41,24 @@ def read_predictions(
     files[0] = add_ids_and_groups(files[0], options)
     true_labels.check_named_columns(files, options, options.slice)
 
-    y_true = true_labels.merge_true_labels(
-        join_files(files[0] if has_truth else None, files[-count:])
-    )
+    truth = files[0] if has_truth else None
+    y_true = true_labels.merge_true_labels(join_files(truth, files[-count:]))
     classes = collect_classes(y_true.classes, files[-count:])
     shown = ", ".join(each.name for each in files[: 1 if has_truth else 3])
     shown += f" and {count - 3:,} more" if not has_truth and count > 3 else ""
-    del files
+    del files, truth
     rows, joined = true_labels.build_rows(y_true, classes, shown, options.slice), y_true.joined
-    folds, positive = (
-        read_folds(joined[-count:]),
-        find_positive_class(classes, rows.target.values, options.positive),
-    )
+    folds = read_folds(joined[-count:])
+    positive = find_positive_class(classes, rows.target.values, options.positive)
     string_labels = next(each.file.string_labels for each in joined if each.file.roles.label)
-    finder = SystemFinder(
-        classes, y_true.classes, positive, options.positive is not None, string_labels
-    )
+    is_explicit = options.positive is not None
+    finder = SystemFinder(classes, y_true.classes, positive, is_explicit, string_labels)
     named = [(name, given is not None) for name, (given, _) in zip(names, sources, strict=True)]
     systems, findings = _collect_systems(finder, joined[-count:], named, rows.target, folds)
     findings = [*y_true.findings, *_report_untested_rows(rows, folds), *findings]
-    run = Run(
-        rows, folds, tuple(systems), (), Provenance("predictions", options.seed), tuple(findings)
-    )
-    return run.with_target(replace(rows.target, positive=positive))
+    rows = replace(rows, target=replace(rows.target, positive=positive))
+    provenance = Provenance("predictions", options.seed)
+    return Run(rows, folds, tuple(systems), (), provenance, tuple(findings))
 
 
 def _collect_systems(

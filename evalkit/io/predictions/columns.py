@@ -153,11 +153,8 @@ def _find_id(table: Table, free: Sequence[str]) -> str | None:
     likely = len(first) > _FEW_ROWS or not table.named or _is_index(table, first.name)
     words = column_types.mean_words(column_types.sample_values(first)) if likely else 0
     unique = likely and words < 3 and parsing.distinct_ratio(first) == 1
-    return (
-        first.name
-        if unique and not parsing.is_fractional(first.head(parsing.SAMPLE_ROWS))
-        else None
-    )
+    fractional = unique and parsing.is_fractional(first.head(parsing.SAMPLE_ROWS))
+    return first.name if unique and not fractional else None
 
 
 def _is_index(table: Table, name: str) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 
 from evalkit.core.arrays import Codes
 from evalkit.core.dataset import Dataset, Finding, Inputs, Source
-from evalkit.core.duplicates import factorize, make_rows
+from evalkit.core.duplicates import factorize_if_repeated, make_rows
 from evalkit.core.errors import InputError, UsageError
 from evalkit.core.options import ReadOptions
 from evalkit.core.run import Rows
@@ -121,9 +121,8 @@ def build_rows(
     known = ClassTarget(codes, classes), Source(name, roles=roles), positions, ids, groups
     if text is not None:
         return make_rows(Dataset(Inputs(len(codes), text), *known, other))
-    clusters = None if groups is None else factorize(groups)
-    independent = clusters is None or clusters.max() + 1 == len(clusters)
-    return Rows(*known, columns=other, clusters=None if independent else clusters)
+    clusters = None if groups is None else factorize_if_repeated(groups)
+    return Rows(*known, columns=other, clusters=clusters)
 
 
 def _read_column(joined: Sequence[JoinedFile], name: str) -> pl.Series:

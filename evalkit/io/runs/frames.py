@@ -49,20 +49,14 @@ def folds_to_frame(folds: Sequence[Fold]) -> pl.DataFrame:
 
 def folds_from_frame(frame: pl.DataFrame, rows: int) -> tuple[Fold, ...]:
     lines = zip(frame["test"], frame["unused"], frame["repeat"], strict=True)
-    return tuple(
-        Fold(test.to_numpy(), unused.to_numpy(), rows, repeat) for test, unused, repeat in lines
-    )
+    return tuple(Fold(test.to_numpy(), unused.to_numpy(), rows, r) for test, unused, r in lines)
 
 
 def predictions_to_frame(parts: Sequence[Predictions]) -> pl.DataFrame:
     """Concatenate predictions into one frame."""
     whole = Predictions.join(parts)
-    predicted = pl.DataFrame({"predicted": whole.labels})
-    return (
-        predicted.hstack(_to_frame({name: getattr(whole.scores, name) for name in _SCORES}))
-        if whole.scores
-        else predicted
-    )
+    scores = {name: getattr(whole.scores, name) for name in _SCORES} if whole.scores else {}
+    return _to_frame({"predicted": whole.labels, **scores})
 
 
 def predictions_from_frame(frame: pl.DataFrame, sizes: Sequence[int]) -> tuple[Predictions, ...]:

@@ -125,13 +125,9 @@ def _read_run(
     described = manifest["source"]
     roles = {role: tuple(names) for role, names in described["roles"].items()}
     source = Source(**{**described, "roles": roles})
-    frame, make_target = (
-        table(manifest["rows"]),
-        target_type(manifest.get("task", ClassTarget.task)),
-    )
-    target = make_target(
-        frame["labels"].to_numpy(), tuple(manifest["classes"]), manifest["positive"]
-    )
+    frame, task = table(manifest["rows"]), manifest.get("task", ClassTarget.task)
+    classes = tuple(manifest["classes"])
+    target = target_type(task)(frame["labels"].to_numpy(), classes, manifest["positive"])
     rows = frames.rows_from_frame(frame, target, source)
     folds = frames.folds_from_frame(table(manifest["folds"]), len(rows))
     run = Run(

@@ -13,9 +13,8 @@ _LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,\de\snul]+\]")
 
 def to_json(parts: Iterable[dict[str, Any]]) -> str:
     """Merge the parts into compact JSON."""
-    return json.dumps(
-        reduce(_merge, parts, {"format": _FORMAT}), allow_nan=False, default=_to_plain
-    )
+    merged = reduce(_merge, parts, {"format": _FORMAT})
+    return json.dumps(merged, allow_nan=False, default=_to_plain)
 
 
 def indent(compact: str) -> str:

@@ -61,7 +61,7 @@ class EvaluationSection(Section[EvaluationT]):
             for key, systems in groups.items()
         }
 
-    def is_affordable(self, details: bool) -> bool:
+    def includes_costly_json(self, details: bool) -> bool:
         """Whether the JSON gets the costly parts, which a large run has only with `details`."""
         run = self.result.run
         predictions = sum(len(fold.test) for fold in run.folds) * len(run.systems)

@@ -83,7 +83,7 @@ class Method(Section[Run]):
         classes = f" of {len(run.target.classes):,} classes" if run.target.classes else ""
         text = (
             f"We evaluated {join_names(names, 8) if names else 'no system'} by "
-            f"{self.metrics.primary.title} on {len(rows):,} rows{classes}, with {self.split} "
+            f"{self.metrics.title} on {len(rows):,} rows{classes}, with {self.split} "
             f"(seed {run.provenance.seed}).{self.extra}"
         )
         if fits := [fit for system in run.systems for fit in system.fits]:
@@ -101,7 +101,7 @@ class Method(Section[Run]):
 
 def describe_inference(design: Design, metric: Metric) -> str:
     method, layout = variance_method(design, metric), design.layout
-    if layout.about_methods:
+    if layout.compares_algorithms:
         floor = ", never below the group jackknife" if design.clustered and layout.folds > 1 else ""
         return f"{method}{floor} (Nadeau–Bengio correction, t on {design.df:,.0f} df)"
     if design.clustered:

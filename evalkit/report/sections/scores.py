@@ -91,7 +91,7 @@ class Systems(EvaluationSection[EvaluationT]):
         baseline = next((gain.b for gain in result.gains.values()), None)
         versus = "Gain is over" if rising else "Lower is better, and change is from"
         note = f"{versus} the {baseline} baseline. " if baseline else ""
-        headers = ["System", capitalize(result.metric.title), f"{numbers.level(result.level)} CI"]
+        headers = ["System", capitalize(result.metrics.title), f"{numbers.level(result.level)} CI"]
         headers += ["Gain" if rising else "Change", *further, *(["Time"] if timed else [])]
         note = f"{note}{self.further_note(scope)}".strip()
         yield TableBlock("Systems, best first", headers, rows, note=note, plain=True)
@@ -198,7 +198,7 @@ class AllMetrics(EvaluationSection[Evaluation]):
         notes = [f"No {', '.join(names)} ({reason})." for reason, names in undefined.items()]
         if of_positive:
             positive = result.run.target.classes[result.run.target.positive]
-            notes.insert(0, f"Plain precision, recall and f1 are for {positive!r}.")
+            notes.insert(0, f"The unprefixed precision, recall and f1 are for {positive!r}.")
         headers = ["Method", "Value", "CI"] if alone else map(self.names.short, self.names.names)
         labels, note = 2 if alone else 1, " ".join(notes)
         yield TableBlock("Metrics", ["Metric", *headers], rows, labels, note, plain=True)

@@ -35,7 +35,7 @@ class SliceFamily:
     def rows(self, pair: tuple[str, ...]) -> list[tuple[Slice, Comparison]]:
         return [(s, c) for s in self.slices for c in s.comparisons if (c.a, c.b) == pair]
 
-    def clearest(self, pair: tuple[str, ...]) -> list[tuple[Slice, Comparison]]:
+    def by_p_value(self, pair: tuple[str, ...]) -> list[tuple[Slice, Comparison]]:
         """Return a pair's rows, with the smallest p-values first if there are many."""
         rows = self.rows(pair)
         return rows if len(rows) <= _SHOWN else sorted(rows, key=lambda r: (r[1].p is None, r[1].p))
@@ -51,7 +51,7 @@ class Slices(EvaluationSection[EvaluationT]):
 
     def system_blocks(self, scope: ReportScope) -> Iterator[Block]:
         result, leader = self.result, self.result.ranked[0].name
-        if not scope.details and not result.slice_columns:
+        if not scope.details and not result.options.slice:
             return
         weak = sorted((s for s in result.slices if s.weak), key=lambda s: s.p_adjusted or 0)
         if warnings := [
@@ -73,14 +73,14 @@ class Slices(EvaluationSection[EvaluationT]):
                 yield self._table(family, pair, scope)
 
     def data(self, details: bool) -> JsonDict:
-        wanted = self.is_affordable(details) or self.result.slice_columns
+        wanted = self.includes_costly_json(details) or self.result.options.slice
         return {"slices": list(map(slice_data, self.result.slices)) if wanted else None}
 
     def _table(self, family: SliceFamily, pair: tuple[str, ...], scope: ReportScope) -> TableBlock:
         noun, percent, short = family.noun, family.metric.percent, self.names.short
         shown = family.rows(pair)
         if noun != "slice":
-            shown = family.clearest(pair)[: None if scope.page else _SHOWN]
+            shown = family.by_p_value(pair)[: None if scope.page else _SHOWN]
         rows = []
         for each, comparison in shown:
             better = short(comparison.winner) if comparison.winner else numbers.BLANK
@@ -90,7 +90,7 @@ class Slices(EvaluationSection[EvaluationT]):
         headers = [capitalize(noun), "Better", "Rows", *map(short, pair), *DIFFERENCE_HEADERS]
         note = f"p is adjusted over every {noun}, by Holm's method.{_length_note(family.slices)}"
         if len(rows) < len(family.slices):
-            note = f"The {len(rows)} clearest of {len(family.slices):,}. {note}"
+            note = f"The {len(rows)} of {len(family.slices):,} with the smallest p-values. {note}"
         title = f"{capitalize(family.metric.title)} by {noun}: {' − '.join(pair)}"
         return TableBlock(title, headers, rows, labels=2, note=note)
 
@@ -120,11 +120,11 @@ def _length_note(slices: Sequence[Slice]) -> str:
 def _forest_plot(family: SliceFamily, pair: tuple[str, ...]) -> Iterator[Block]:
     rows = [
         (f"{_label(each)} ({each.rows:,} rows)", gap, comparison.winner is not None)
-        for each, comparison in family.clearest(pair)[:_SHOWN]
+        for each, comparison in family.by_p_value(pair)[:_SHOWN]
         if isinstance(gap := comparison.difference, Estimate)
     ]
     count = len(family.slices)
-    which = f": the {_SHOWN} clearest of {count:,}" if count > _SHOWN else ""
+    which = f": the {_SHOWN} of {count:,} with the smallest p-values" if count > _SHOWN else ""
     caption = f"{' − '.join(pair)}, by {family.noun}{which}. A filled mark has a winner."
     if rows:
         plot = ForestPlot(difference_axis(family.metric), rows)
@@ -153,4 +153,6 @@ def _one_system(
         rows.append([_label(each), f"{each.rows:,}", *cells, numbers.p(each.p_adjusted)])
     note = "p tests accuracy against that on the other rows, and is adjusted over every slice."
     headers = ["Slice", "Rows", title, "CI", "Adjusted p"]
-    yield TableBlock(f"{title} by slice", headers, rows, note=note + _length_note(slices))
+    if all(each.p_adjusted is None for each in slices):
+        note, headers, rows = "", headers[:-1], [row[:-1] for row in rows]
+    yield TableBlock(f"{title} by slice", headers, rows, note=(note + _length_note(slices)).strip())

@@ -65,7 +65,7 @@ class _Summary(_TransferSection):
         for number, sentence in enumerate(self._sentences()):
             yield Paragraph(sentence, strong=not number)
         for number, (matrix, of) in enumerate(self.finished() if scope.page else (), 1):
-            caption = f"{capitalize(self.result.metrics.primary.title)}{of}. Darker is better."
+            caption = f"{capitalize(self.result.metrics.title)}{of}. Darker is better."
             yield Figure(f"transfer-{number}", caption, self._heat_map(matrix))
 
     def data(self, details: bool) -> JsonDict:
@@ -114,13 +114,9 @@ class _Matrices(_TransferSection):
 
         folds, domains = self.result.run.folds, self.result.domains
         sizes = zip(domains.names, folds, domains.sizes(folds[0].test), strict=True)
-        return {
-            "by": domains.by,
-            "domains": [{"name": name, "train": f.train_size, "test": n} for name, f, n in sizes],
-            "systems": [
-                {"cells": list(map(cell_data, each.cells))} for each in self.result.matrices
-            ],
-        }
+        named = [{"name": name, "train": fold.train_size, "test": n} for name, fold, n in sizes]
+        systems = [{"cells": list(map(cell_data, each.cells))} for each in self.result.matrices]
+        return {"by": domains.by, "domains": named, "systems": systems}
 
     def _scores(self, matrix: TransferMatrix, of: str) -> TableBlock:
         result, rows = self.result, []
@@ -138,7 +134,7 @@ class _Matrices(_TransferSection):
         percent = self.result.metrics.primary.percent
         shown = changes if scope.details else changes[:_WORST_SHOWN]
         rows = [[each.a, each.b, *numbers.difference_cells(each, percent)] for each in shown]
-        note = "Against the model trained on the tested domain, on the same test rows."
+        note = "Against the model trained on the test domain, on the same test rows."
         note += f" --details shows all {len(changes):,}." if len(rows) < len(changes) else ""
         headers = ["Trained on", "Tested on", "Change", *DIFFERENCE_HEADERS[1:]]
         return TableBlock(f"Drops{of}, largest first", headers, rows, 2, note)
@@ -148,8 +144,8 @@ class _Matrices(_TransferSection):
 def _lacking_classes(found: DomainsLackClasses, result: Transfer) -> Finding:
     return Finding(
         "class_not_in_training",
-        f"Training on {listing(found.domains, 3)} lacks a class that is tested, which makes up to "
-        f"{found.rows:,} of the {found.tested:,} test rows wrong for certain.",
+        f"Training on {listing(found.domains, 3)} lacks a class of the test set, so up to "
+        f"{found.rows:,} of the {found.tested:,} test rows cannot be predicted correctly.",
     )
 
 

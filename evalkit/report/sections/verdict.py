@@ -115,10 +115,10 @@ class Verdict(EvaluationSection[EvaluationT]):
 
     @property
     def _title(self) -> str:
-        metric, target = self.result.metric, self.result.run.target
-        if metric.of_positive_class:
-            return f"{metric.title} for {target.classes[target.positive]!r}"
-        return metric.title
+        title, target = self.result.metrics.title, self.result.run.target
+        if self.result.metric.of_positive_class:
+            return f"{title} for {target.classes[target.positive]!r}"
+        return title
 
     def _beats(self, winner: str, loser: str, *, also: bool = False) -> str:
         adverb = "also " if also else ""
@@ -130,7 +130,7 @@ class Verdict(EvaluationSection[EvaluationT]):
     def _scope(self, claim: str) -> str:
         """Limit a claim to the question that the design answers."""
         layout = self.result.design.layout
-        if layout.about_methods:
+        if layout.compares_algorithms:
             size = f"about {numbers.rough_count(layout.train_size)} " if layout.train_size else ""
             return f"Trained on {size}rows like these, {claim}"
         if layout.kind == "one":

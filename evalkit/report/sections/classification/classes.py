@@ -34,7 +34,7 @@ class Classes(EvaluationSection[ClassificationEvaluation]):
         reports = [(result.class_report(each), self.names.of(each.name)) for each in result.ranked]
         for number, (report, of) in enumerate(reports[:_SYSTEMS_DRAWN] if scope.page else (), 1):
             yield from self._heat_maps(report, f"confusion-{number}", of)
-        note = CLASS_METRIC_CAVEAT if result.design.layout.about_methods else None
+        note = CLASS_METRIC_CAVEAT if result.design.layout.compares_algorithms else None
         for report, of in reports:
             yield _class_scores(report, of, scope, note if report is reports[0][0] else None)
             if not few and len(report.commonest_errors):

@@ -40,9 +40,8 @@ class CurvesSection(EvaluationSection[ClassificationEvaluation]):
             yield from _roc_and_precision_recall(result.curves, names, positive, binary)
             yield from _calibration_plot(result.curves, names, positive if binary else None)
             yield _abstention_plot(result.curves, names)
-            for name, each in (
-                with_positive.items() if binary or result.metric.of_positive_class else ()
-            ):
+            plotted = with_positive if binary or result.metric.of_positive_class else {}
+            for name, each in plotted.items():
                 threshold = result.thresholds[name].score if name in result.thresholds else None
                 number = names.position(name) + 1
                 yield from _threshold_plots(each, positive, number, names.of(name), threshold)
@@ -53,7 +52,7 @@ class CurvesSection(EvaluationSection[ClassificationEvaluation]):
         yield _abstention_table(best, names)
 
     def data(self, details: bool) -> JsonDict:
-        if not self.is_affordable(details):
+        if not self.includes_costly_json(details):
             return {"curves": None}
         curves, suggested = self.result.curves, self.result.thresholds
         return {"curves": {k: _curves_data(v, suggested.get(k)) for k, v in curves.items()}}

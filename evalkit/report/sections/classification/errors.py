@@ -27,7 +27,7 @@ class ErrorsSection(EvaluationSection[ClassificationEvaluation]):
             yield self._table(errors, scope)
 
     def data(self, details: bool) -> JsonDict:
-        if not self.is_affordable(details) or (errors := self.result.errors) is None:
+        if not self.includes_costly_json(details) or (errors := self.result.errors) is None:
             return {"errors": None}
         rows, change = self.result.run.rows, None
         if len(errors.top_two) == 2:
@@ -66,9 +66,8 @@ class ErrorsSection(EvaluationSection[ClassificationEvaluation]):
         if data.ids is not None and (scope.page or data.text is None):
             columns.append(("Id", data.ids.gather(rows).fill_null("").to_list()))
         columns.append(("Label", decode(errors.y_true)))
-        for system, y_pred in zip(
-            errors.systems[: 4 if scope.page else 2], errors.y_pred, strict=False
-        ):
+        systems = errors.systems[: 4 if scope.page else 2]
+        for system, y_pred in zip(systems, errors.y_pred, strict=False):
             header = self.names.short(system.name) if len(errors.systems) > 1 else "Predicted"
             columns.append((header, decode(y_pred)))
         note = f"Up to {most} of each kind; --save-errors writes all. Rows count from 0."

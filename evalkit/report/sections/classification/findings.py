@@ -3,13 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from evalkit.analysis.checks.classes import (
-    ConflictingLabels,
-    Imbalance,
-    SkewedFold,
-    SmallClasses,
-    UnseenClasses,
-)
+from evalkit.analysis.checks import classes
 from evalkit.analysis.checks.leakage import Leak
 from evalkit.analysis.evaluation import Evaluation
 from evalkit.core.dataset import Finding
@@ -19,7 +13,7 @@ from evalkit.report.sections.findings import describe, describe_scores
 
 
 @describe.register
-def _unseen_classes(found: UnseenClasses, result: Evaluation) -> Finding:
+def _unseen_classes(found: classes.UnseenClasses, result: Evaluation) -> Finding:
     return Finding(
         "class_not_in_training",
         f"{found.rows:,} of the {len(result.out_of_fold):,} test rows "
@@ -31,7 +25,7 @@ def _unseen_classes(found: UnseenClasses, result: Evaluation) -> Finding:
 
 
 @describe.register
-def _small_classes(found: SmallClasses, result: Evaluation) -> Finding:
+def _small_classes(found: classes.SmallClasses, result: Evaluation) -> Finding:
     count, trained = len(found.names), result.out_of_fold.knows_training_rows
     message = (
         f"{count:,} of the {found.classes:,} classes {'have' if count > 1 else 'has'} fewer than "
@@ -49,7 +43,7 @@ def _small_classes(found: SmallClasses, result: Evaluation) -> Finding:
 
 
 @describe.register
-def _imbalance(found: Imbalance, result: Evaluation) -> Finding:
+def _imbalance(found: classes.Imbalance, result: Evaluation) -> Finding:
     share = numbers.rough_share(found.share)
     return Finding(
         "imbalanced_classes",
@@ -61,7 +55,7 @@ def _imbalance(found: Imbalance, result: Evaluation) -> Finding:
 
 
 @describe.register
-def _skewed_fold(found: SkewedFold, result: Evaluation) -> Finding:
+def _skewed_fold(found: classes.SkewedFold, result: Evaluation) -> Finding:
     where, spread = f"fold {found.fold}" if result.design.layout.folds > 1 else "the test set", ""
     if found.accuracy_range:
         low, high = map(numbers.score, found.accuracy_range)
@@ -75,7 +69,7 @@ def _skewed_fold(found: SkewedFold, result: Evaluation) -> Finding:
 
 
 @describe.register
-def _conflicting_labels(found: ConflictingLabels, result: Evaluation) -> Finding:
+def _conflicting_labels(found: classes.ConflictingLabels, result: Evaluation) -> Finding:
     rows = result.run.rows
 
     def name_row(row: int) -> str:

@@ -30,9 +30,9 @@ class ClassVerdict(Verdict[ClassificationEvaluation]):
             return None
         if ((p := result.mcnemar(pair).p) <= alpha) == (pair.p <= alpha):
             return None
-        if pair.p <= alpha or not (design.layout.about_methods or design.clustered):
+        if pair.p <= alpha or not (design.layout.compares_algorithms or design.clustered):
             reason = "uses only the first repeat"
-        elif not design.layout.about_methods:
+        elif not design.layout.compares_algorithms:
             reason = "treats related rows as independent"
         else:
             reason = "ignores variation from training and so names false winners"
@@ -58,7 +58,7 @@ class ClassSystems(Systems[ClassificationEvaluation]):
         show = numbers.interval if is_accuracy else numbers.score_with_interval
         wilson = {self.names.short(s.name): result.class_report(s).wilson for s in result.ranked}
         intervals = (f"{name} {show(interval)}" for name, interval in wilson.items())
-        return f"{note} Wilson's textbook intervals for accuracy: {'; '.join(intervals)}."
+        return f"{note} Uncorrected Wilson intervals for accuracy: {'; '.join(intervals)}."
 
 
 class ClassPairs(Pairs[ClassificationEvaluation]):
@@ -92,7 +92,7 @@ class WilsonIntervals(EvaluationSection[ClassificationEvaluation]):
                 row += [numbers.p(test.p), numbers.p(test.p_design)]
             rows.append([self.names.short(system.name), *row][: len(headers)])
         pooled = "the first repeat's rows" if len(result.design.samples) > 1 else "the rows"
-        title = f"Textbook figures, which take {pooled} as independent tests of one model"
+        title = f"Uncorrected statistics, which treat {pooled} as independent tests of one model"
         yield TableBlock(title, headers, rows, plain=same)
 
     def data(self, details: bool) -> JsonDict:
@@ -125,6 +125,6 @@ class ClassSlices(Slices[ClassificationEvaluation]):
         return [SliceFamily("class", self.result.class_slices, Recall()), *super().families(scope)]
 
     def data(self, details: bool) -> JsonDict:
-        wanted = self.is_affordable(details)
+        wanted = self.includes_costly_json(details)
         by_class = list(map(slice_data, self.result.class_slices)) if wanted else None
         return super().data(details) | {"class_gaps": by_class}

@@ -1,26 +1,17 @@
-"""A small regression task, which shows that a task needs no change outside its own module."""
+"""The metric and the models of the regression task."""
 
 from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
-import polars as pl
 
-from evalkit.core.target import Target
-from evalkit.plugin import Classifier, Loss, dense
-from evalkit.tasks.base import TaskType
-
-
-class NumericTarget(Target):
-    task = "regression"
-
-    @property
-    def strata(self):
-        return np.zeros(len(self), np.int32)
+from evalkit.plugin import Classifier, Loss, dense, hookimpl
 
 
 class Mae(Loss):
     """The mean absolute error."""
+
+    for_task = "regression"
 
     def losses(self, truth, predictions, classes, positive):
         return np.abs(predictions.labels - truth)
@@ -30,6 +21,7 @@ class Mae(Loss):
 class Mean(Classifier):
     """Predicts the training mean."""
 
+    for_task = "regression"
     reads_features = False
 
     def fit(self, x, y, task):
@@ -39,6 +31,8 @@ class Mean(Classifier):
 @dataclass(frozen=True)
 class LeastSquares(Classifier):
     """Ordinary least squares on the first columns."""
+
+    for_task = "regression"
 
     columns: int
 
@@ -50,18 +44,11 @@ class LeastSquares(Classifier):
         return SimpleNamespace(predict=lambda rows: self.design(rows) @ weights)
 
 
-class Regression(TaskType):
-    name = NumericTarget.task
-    target_type = NumericTarget
-    metrics = (Mae,)
-    baselines = (Mean(),)
-
-    def read_target(self, tables, column):
-        values = pl.concat(table.frame[column].cast(pl.Float64) for table in tables)
-        return NumericTarget(values.to_numpy()), ()
-
-    def default_pipelines(self, inputs, metric):
-        return [LeastSquares(1)]
+@hookimpl
+def evalkit_classifiers():
+    return [Mean, LeastSquares]
 
 
-TASK = Regression()
+@hookimpl
+def evalkit_metrics():
+    return [Mae]
