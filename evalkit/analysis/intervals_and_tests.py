@@ -15,10 +15,10 @@ from evalkit.metrics.base import Metric
 from evalkit.metrics.measurement import Measurement, Undefined, Variances
 from evalkit.metrics.prediction_set import PredictionSet
 from evalkit.stats import t_distribution
+from evalkit.stats.auc_delong import logit_limits
 from evalkit.stats.mcnemar_tango import discordant_variance
 from evalkit.stats.proportion_intervals import proportion_limits
 from evalkit.stats.results import Difference, Estimate
-from evalkit.stats.roc_auc import logit_limits
 from evalkit.stats.t_distribution import critical_value
 
 Measured: TypeAlias = Estimate | Undefined

@@ -77,4 +77,4 @@ def _interleave(labels: Codes, rng: np.random.Generator) -> Index:
     position = (np.arange(len(labels)) + offsets) / np.repeat(sizes, sizes)
     largest = np.argsort(-sizes, stable=True)[:2]
     position[starts[largest[sizes[largest] > 0]]] = -1
-    return by_class[np.argsort(position, stable=True)]
+    return np.asarray(by_class[np.argsort(position, stable=True)])

@@ -13,7 +13,7 @@ from evalkit.metrics.base import Metric
 from evalkit.metrics.measurement import Measurement, Undefined
 from evalkit.metrics.prediction_set import PredictionSet
 from evalkit.metrics.sample import Sample
-from evalkit.stats.roc_auc import AucEstimate, RankedScores, argsort_scores
+from evalkit.stats.auc_delong import AucEstimate, RankedScores, argsort_scores
 
 _BLOCK_SIZE = 2**14
 """Thresholds to process at a time, so that the arrays stay in the processor's cache."""
@@ -58,7 +58,7 @@ class RocAuc(RankingMetric):
             area = AucEstimate(0.5, np.zeros(len(sample)), np.full(len(folds), 0.5))
         else:
             area = _mean(map(against_rest, labels))
-        size = min(_typical_support(target, labels), len(sample) - target.support.max())
+        size = min(_typical_support(target, labels), len(sample) - int(target.support.max()))
         return _to_measurement(sample, area, size)
 
 

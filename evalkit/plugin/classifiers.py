@@ -50,7 +50,7 @@ class Classifier(MatrixStep, ABC):
 
     def class_prior(self, class_counts: Floats, task: Task) -> Floats:
         """Return the prior class probabilities, given the number of rows in each class."""
-        return class_counts / class_counts.sum()  # type: ignore[no-any-return]
+        return np.asarray(class_counts / class_counts.sum())
 
 
 @dataclass(frozen=True)

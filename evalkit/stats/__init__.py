@@ -1,5 +1,7 @@
 """Confidence intervals and hypothesis tests on plain numbers. Differences are a minus b."""
 
+from evalkit.stats.auc_delong import DeLong as DeLong
+from evalkit.stats.auc_delong import delong as delong
 from evalkit.stats.bootstrap import paired_bootstrap as paired_bootstrap
 from evalkit.stats.bootstrap import paired_permutation as paired_permutation
 from evalkit.stats.cross_validation_tests import bayesian_t as bayesian_t
@@ -26,5 +28,3 @@ from evalkit.stats.results import Difference as Difference
 from evalkit.stats.results import Estimate as Estimate
 from evalkit.stats.results import Posterior as Posterior
 from evalkit.stats.results import Significance as Significance
-from evalkit.stats.roc_auc import DeLong as DeLong
-from evalkit.stats.roc_auc import delong as delong

@@ -47,7 +47,7 @@ def check_metric(evaluation: Evaluation) -> Iterator[Caveat]:
     if "auc_pooled" in caveats and not all(complete):
         yield Caveat("auc_pooled")
     if "few_rows_to_rank" in caveats and len(support) == 2 and support.min() < _FEW_ROWS:
-        yield Caveat("few_rows_to_rank", support.min())
+        yield Caveat("few_rows_to_rank", int(support.min()))
     small = len(support) >= _MANY_CLASSES and np.median(support) < _SMALL_CLASS
     if small and len(sample.folds) and _is_stratified(sample, target):
         yield Caveat("small_classes_flattered", float(np.median(support)), len(support))

@@ -56,7 +56,8 @@ class ClassificationEvaluation(Evaluation):
         for slicing in slicings:
             index = slicing.index[self.out_of_fold.rows]
             hits += np.bincount(index, correct)[np.bincount(index) > 0].tolist()
-        totals, correction = (correct.sum(), len(correct)), max(1, self.design.layout.correction)
+        totals = int(correct.sum()), len(correct)
+        correction = max(1, self.design.layout.correction)
         p_values = stats.holm(
             _fisher_test((count, each.rows), totals, correction * each.design_effect)
             for each, count in zip(slices, hits, strict=True)

@@ -106,7 +106,8 @@ def _read_delimited(file: File, separator: str, reading: ReadOptions) -> Table:
 
     def parse(text: bytes, records: Records, quote: str | None) -> Table:
         usual = int(np.bincount(records.fields)[2:].argmax()) + 2 if records.fields.max() > 1 else 1
-        width = max(usual, min(records.fields[: header.TITLE_ROWS].max(), usual + SPARE_COLUMNS))
+        widest = int(records.fields[: header.TITLE_ROWS].max())
+        width = max(usual, min(widest, usual + SPARE_COLUMNS))
         header.check_width(width, file.name)
         cells = pl.read_csv(
             text,
