@@ -196,10 +196,8 @@ def k_fold(rng, replicates, learner, sizes=(100, 500, 2000), gap_at=500):
             for truth, fold, own in zip(y[:, :n], folds[:, :n], odds[..., :n], strict=True):
                 systems = [scored(each, truth) for each in own]
                 run = run_of(truth, 2, systems, fold)
-                design, tested = (
-                    Design.of(run.rows, run.folds),
-                    [system.tested for system in run.systems],
-                )
+                design = Design.of(run.rows, run.folds)
+                tested = [system.tested for system in run.systems]
                 intervals.append(estimate(design, ACCURACY, tested[0], LEVEL))
                 for name in ("accuracy", *others):
                     seen[name].append(

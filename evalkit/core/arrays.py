@@ -78,3 +78,8 @@ def count_values(numbers: Counts, below: int) -> tuple[Counts, Counts]:
     counts = np.bincount(numbers, minlength=below)
     values = np.flatnonzero(counts)
     return values, counts[values]
+
+
+def to_json_value(value: Any) -> Any:
+    """Convert NumPy's values, and anything else that `json` cannot write."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)

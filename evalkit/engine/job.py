@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
+from evalkit.core.arrays import to_json_value
 from evalkit.core.component import attribute_errors
 from evalkit.core.errors import ComponentError
 from evalkit.core.run import Fit, Fold, Predictions, Seconds
@@ -81,5 +82,5 @@ class Job:
 
 def _to_json_values(values: dict[str, Any]) -> Any:
     """Convert to JSON values, which are the same in a live run, a saved one and a resumed one."""
-    text = json.dumps(values, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
+    text = json.dumps(values, default=to_json_value)
     return json.loads(text, parse_constant=lambda _: None)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from evalkit.core.arrays import is_sparse
 from evalkit.core.component import Component, MatrixStep, attribute_errors
 from evalkit.core.dataset import Inputs
 from evalkit.core.errors import UsageError
@@ -20,7 +19,6 @@ from evalkit.plugin.featurizers import Traits
 from evalkit.plugin.preprocessors import Preprocessor, TextFunction, TokenFunction
 
 _ORDER: tuple[Any, ...] = (Preprocessor, Featurizer, Transformer, Classifier)
-_MANY_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -87,23 +85,6 @@ class PipelineGrid:
                         f"it gives no probabilities, which {metric.name} needs. Use roc_auc, or a "
                         "classifier such as logistic."
                     )
-
-
-def default_classifiers(inputs: Inputs, *, probabilities: bool) -> list[str]:
-    """Choose pipelines that suit the data. With `probabilities`, all of them give those."""
-    many = inputs.rows > _MANY_ROWS
-    svm = "logistic(C=10)" if probabilities else "svm"
-    if inputs.text is not None:
-        if inputs.text.head(1000).str.contains(r"[\s\p{Han}]").sum() < min(inputs.rows, 1000) / 2:
-            return ["letters+bernoulli_nb", "chars+nb", "chars+tfidf+logistic(C=10)"]
-        if many:
-            return ["nb", "words(ngrams=2)+nb", "words(ngrams=2, binary=true)+sgd"]
-        return ["nb", "tfidf+logistic(C=10)", f"words(ngrams=2)+tfidf+{svm}"]
-    if many:
-        return ["columns+logistic", "columns+sgd", "columns+tree(min_leaf=20)"]
-    if inputs.matrix is not None and is_sparse(inputs.matrix):
-        return ["logistic", "forest", "knn(distance=cosine)"]
-    return ["columns+logistic", "columns+forest", "columns+knn"]
 
 
 def check_pipeline(steps: Sequence[Step]) -> list[Step]:

@@ -10,13 +10,12 @@ from evalkit.analysis.checks import classes, overlap, statistics
 from evalkit.analysis.checks.leakage import find_leaks
 from evalkit.analysis.classification.evaluation import ClassificationEvaluation
 from evalkit.builtin.metrics import CLASSIFICATION_METRICS
-from evalkit.core.arrays import Codes
+from evalkit.core.arrays import Codes, is_sparse
 from evalkit.core.dataset import Dataset, Finding, Inputs
 from evalkit.core.target import ClassTarget, Target
 from evalkit.engine.training_fold import ClassificationFold
 from evalkit.io.labels import find_positive_class, read_classes
 from evalkit.metrics.base import Metric
-from evalkit.pipeline.planning import default_classifiers
 from evalkit.plugin.readers import Table
 from evalkit.report.frames import errors_table
 from evalkit.report.sections.classification import scores
@@ -27,6 +26,8 @@ from evalkit.report.sections.classification.findings import describe_leaks
 from evalkit.report.sections.findings import ComparisonFindings
 from evalkit.report.sections.scores import AllMetrics, ForestPlots, Hyperparameters
 from evalkit.tasks.base import TaskType
+
+_MANY_ROWS = 100_000
 
 
 class Classification(TaskType):
@@ -52,7 +53,20 @@ class Classification(TaskType):
         return read_classes(tables, column)
 
     def default_pipelines(self, inputs: Inputs, metric: Metric) -> Sequence[str]:
-        return default_classifiers(inputs, probabilities=metric.needs == "probabilities")
+        many = inputs.rows > _MANY_ROWS
+        svm = "logistic(C=10)" if metric.needs == "probabilities" else "svm"
+        if inputs.text is not None:
+            sample = inputs.text.head(1000)
+            if sample.str.contains(r"[\s\p{Han}]").sum() < len(sample) / 2:
+                return ["letters+bernoulli_nb", "chars+nb", "chars+tfidf+logistic(C=10)"]
+            if many:
+                return ["nb", "words(ngrams=2)+nb", "words(ngrams=2, binary=true)+sgd"]
+            return ["nb", "tfidf+logistic(C=10)", f"words(ngrams=2)+tfidf+{svm}"]
+        if many:
+            return ["columns+logistic", "columns+sgd", "columns+tree(min_leaf=20)"]
+        if inputs.matrix is not None and is_sparse(inputs.matrix):
+            return ["logistic", "forest", "knn(distance=cosine)"]
+        return ["columns+logistic", "columns+forest", "columns+knn"]
 
     def set_positive(self, target: Target, asked: object, training: slice = np.s_[:]) -> Target:
         positive = find_positive_class(target.classes, target.values[training], asked)

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
+from evalkit.core.arrays import to_json_value
+
 _FORMAT = 1
 _MAX_INDENTED_LENGTH = 1_000_000
 _LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,\de\snul]+\]")
@@ -14,7 +16,7 @@ _LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,\de\snul]+\]")
 def to_json(parts: Iterable[dict[str, Any]]) -> str:
     """Merge the parts into compact JSON."""
     merged = reduce(_merge, parts, {"format": _FORMAT})
-    return json.dumps(merged, allow_nan=False, default=_to_plain)
+    return json.dumps(merged, allow_nan=False, default=to_json_value)
 
 
 def indent(compact: str) -> str:
@@ -29,8 +31,3 @@ def _merge(first: Any, second: Any) -> Any:
     if isinstance(first, list):
         return [_merge(a, b) for a, b in zip(first, second, strict=True)]
     return first | {k: _merge(first[k], v) if k in first else v for k, v in second.items()}
-
-
-def _to_plain(value: Any) -> Any:
-    """Convert NumPy's values, and whatever else a plugin's model reports."""
-    return value.tolist() if hasattr(value, "tolist") else str(value)
