@@ -95,9 +95,12 @@ class PairTester:
         return tuple(map(self._add_margin_and_power, decided, (gap for gap, _ in tests)))
 
     def compare_alone(self, a: ScoredSystem, b: ScoredSystem) -> Comparison:
-        """Compare one pair outside the family, always by the design's default test."""
-        default = replace(self, options=TestOptions(margin=self.options.margin))
-        return default.compare_all([a, b])[0]
+        """Compare one pair outside the family."""
+        return self.compare_all([a, b])[0]
+
+    @property
+    def by_default_test(self) -> Self:
+        return replace(self, options=TestOptions(margin=self.options.margin))
 
     def _test(self, a: ScoredSystem, b: ScoredSystem, family: int) -> TestResult:
         for each in (a, b):

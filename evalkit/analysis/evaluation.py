@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -57,6 +57,8 @@ class Evaluation:
     options: ReportOptions = field(default_factory=ReportOptions)
     checks: Sequence[RunCheck] = ()
     jobs: int = 1
+    baseline: str | None = None
+    """The baseline that gains are measured from. By default it is the first that has a score."""
 
     def __post_init__(self) -> None:
         check_test_options(self.run.folds, self._names, self.metric, self.options)
@@ -78,7 +80,7 @@ class Evaluation:
 
     @cached_property
     def out_of_fold(self) -> OutOfFold:
-        return OutOfFold(self.run, self.run.folds[: self.design.layout.folds])
+        return OutOfFold.of(self.run)
 
     @property
     def systems(self) -> list[ScoredSystem]:
@@ -112,7 +114,27 @@ class Evaluation:
 
     @cached_property
     def comparisons(self) -> tuple[Comparison, ...]:
-        return self._tester.compare_all(self.systems)
+        systems = {each.name: each for each in self.systems}
+
+        def check_equivalence(pair: Comparison) -> Comparison:
+            a, b = systems[pair.a], systems[pair.b]
+            unlike = pair.equivalent and (self.only_guesses(a, b) or self.only_guesses(b, a))
+            return replace(pair, equivalent=False) if unlike else pair
+
+        return tuple(map(check_equivalence, self._tester.compare_all(self.systems)))
+
+    def only_guesses(self, system: ScoredSystem, other: ScoredSystem) -> bool:
+        """Whether a system is no better than a constant, while the other is.
+
+        The default metric may hide that, as accuracy does with a rare class. One that the user
+        chose is taken at its word.
+        """
+        by_default = self.options.metric is None
+        return by_default and not self.beats_constant(system) and self.beats_constant(other)
+
+    def beats_constant(self, system: ScoredSystem) -> bool:
+        gain = self.gains.get(system.name)
+        return gain is not None and gain.winner == system.name
 
     @cached_property
     def rivals(self) -> list[Comparison]:
@@ -128,9 +150,12 @@ class Evaluation:
 
     @cached_property
     def gains(self) -> Mapping[str, Comparison]:
-        """Each system against the first baseline that has a score, outside Holm's family."""
-        defined = [each for each in self.baselines if isinstance(self.score(each), Estimate)][:1]
-        return {a.name: self._tester.compare_alone(a, b) for a in self.systems for b in defined}
+        """Each system against one baseline, outside Holm's family."""
+        preferred = sorted(self.baselines, key=lambda each: each.name != self.baseline)
+        defined = [each for each in preferred if isinstance(self.score(each), Estimate)][:1]
+        # --significance is for the verdict's pairs, and a lone system's only pair is its gain.
+        tester = self._tester if len(self.run.systems) == 1 else self._tester.by_default_test
+        return {a.name: tester.compare_alone(a, b) for a in self.systems for b in defined}
 
     @cached_property
     def requirements(self) -> tuple[Requirement, ...]:
@@ -142,7 +167,10 @@ class Evaluation:
             pair = next((each for each in self.comparisons if {each.a, each.b} == names), None)
             if pair is None and names <= finished.keys():
                 pair = self._tester.compare_alone(finished[claim.new], finished[claim.old])
-            return Requirement.of(claim, pair, self.metric, self.options.margin or 0)
+            outcome = Requirement.of(claim, pair, self.metric, self.options.margin or 0)
+            if outcome.shown and self.only_guesses(finished[claim.new], finished[claim.old]):
+                return replace(outcome, shown=False, only_guesses=True)
+            return outcome
 
         return tuple(map(check, self.options.require))
 

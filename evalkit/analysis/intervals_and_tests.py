@@ -87,8 +87,14 @@ def confidence_interval(
         low, high = (value + sign * critical_value(level, df) * se for sign in (-1, 1))
     least, most = metric.bounds_for(design.target)
     low, high = min(value, float(max(low, least))), max(value, float(min(high, most)))
-    method += ", pooled because a fold lacks a class" if mean.pooled else ""
     return Estimate(value, low, high, method)
+
+
+def mean_and_variance(design: Design, repeats: Sequence[Variances]) -> tuple[float, float, float]:
+    """Return the estimate, its variance, which is never 0, and the degrees of freedom."""
+    mean = _average(design, repeats)
+    variance = _variance(design, mean) or _minimum_variance(design, mean)
+    return float(mean.value), variance, _df(design, mean)
 
 
 def wilson_intervals(
@@ -137,10 +143,8 @@ def paired_test(
             repeats = [replace(repeats[0], by_row=0.0)]
     if exact and not design.clustered:
         return exact
-    mean, method = _average(design, repeats), variance_method(design, metric)
-    variance = _variance(design, mean) or _minimum_variance(design, mean)
-    value, df = float(mean.value), _df(design, mean)
-    result = t_distribution.difference(value, variance, df, level, method)
+    method = variance_method(design, metric)
+    result = t_distribution.difference(*mean_and_variance(design, repeats), level, method)
     if exact:  # Clusters never make the result more certain than it is without them.
         low, high = min(result.low, exact.low), max(result.high, exact.high)
         p, se = max(result.p, exact.p), max(result.se, exact.se)
@@ -179,8 +183,7 @@ def _average(design: Design, repeats: Sequence[Variances]) -> Variances:
     if design.layout.kind == "holdouts":
         by_fold = table[:, 0].var(axis=0, ddof=1)
         by_fold = by_fold * (by_fold > 1e-28)
-    df, pooled = min(r.df for r in repeats), any(r.pooled for r in repeats)
-    return Variances(value, by_row, by_fold, by_cluster, size, df, pooled)
+    return Variances(value, by_row, by_fold, by_cluster, size, min(r.df for r in repeats))
 
 
 def _variance(design: Design, mean: Variances) -> float:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.analysis.design import Design
+from evalkit.analysis.design import Design, SplitLayout
 from evalkit.analysis.intervals_and_tests import measure
 from evalkit.core.arrays import Codes, Counts, Mask, ValueCounts, encode_pairs
 from evalkit.core.run import Fold, Predictions, Run, System
@@ -25,6 +25,10 @@ class OutOfFold:
 
     run: Run
     folds: Sequence[Fold]
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls(run, run.folds[: SplitLayout.of(run.folds).folds])
 
     def __len__(self) -> int:
         return len(self.rows)

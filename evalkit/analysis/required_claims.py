@@ -54,6 +54,8 @@ class Requirement:
     comparison: Comparison | None
     """None when one of the two systems failed."""
     shown: bool
+    only_guesses: bool = False
+    """Whether it fails because `new` is no better than a constant, and `old` is."""
 
     @classmethod
     def of(cls, claim: Claim, pair: Comparison | None, metric: Metric, margin: float) -> Self:

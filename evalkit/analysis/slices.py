@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from evalkit import stats
 from evalkit.analysis.comparisons import Comparison, decide_winners
 from evalkit.analysis.design import Design
 from evalkit.analysis.intervals_and_tests import (
@@ -18,8 +19,9 @@ from evalkit.analysis.intervals_and_tests import (
     confidence_interval,
     paired_test,
 )
+from evalkit.analysis.weak_slices import Contrast, SliceTester
 from evalkit.core import limits
-from evalkit.core.arrays import Codes, Floats
+from evalkit.core.arrays import Codes, Floats, Mask
 from evalkit.core.dataset import MISSING_CATEGORY, encode_categories
 from evalkit.core.errors import UsageError
 from evalkit.core.run import Predictions, Rows, System
@@ -68,12 +70,10 @@ class Slice:
     value: str
     rows: int
     """The number of its rows that the first repeat tests."""
-    design_effect: float
-    """By how much clusters among those rows inflate a variance."""
     scores: Mapping[str, Measured]
     comparisons: Sequence[Comparison]
     p_adjusted: float | None = None
-    """Of the test that the leader does as well here as on the other rows, where one is made."""
+    """Of the test that the leader does as well here as on the other rows, if both have a score."""
     weak: bool = False
     """Whether that test shows that the leader does worse here."""
 
@@ -110,25 +110,29 @@ def compare_slices(
     metric: Metric,
     level: float,
 ) -> list[Slice]:
-    """Compare the leader with each other system on each slice, as one family of tests."""
+    """On each slice, compare the leader with each other system, and with itself on other rows."""
     predictions = {system.name: system.tested for system in systems}
     if metric.needs == "labels":  # Scores are most of the cost of selecting rows.
         predictions = {k: tuple(Predictions(p.labels) for p in v) for k, v in predictions.items()}
     pairs = [pair for pair in combinations(predictions, 2) if leader in pair]
     first_repeat = np.concatenate([design.folds[at].test for at in design.layout.repeats[0]])
 
-    def compare(by: str, value: str, part: Design) -> Slice:
-        measured, scores = {}, {}
+    overall = Measurements.of(metric, design.prediction_sets(predictions[leader]))
+    against_rest = SliceTester(design, metric, predictions[leader], overall)
+    contrasts: list[Contrast | None] = []
+
+    def compare(by: str, value: str, rows: Mask) -> Slice:
+        part, measured, scores = design.restrict(rows), {}, {}
         for name, folds in predictions.items():
             measured[name] = Measurements.of(metric, part.prediction_sets(folds))
             scores[name] = confidence_interval(part, metric, measured[name].variances, level)
         test = partial(paired_test, part, metric, level=level)
         comparisons = [Comparison.of(a, b, test(measured[a], measured[b])) for a, b in pairs]
-        sample = part.samples[0]
-        return Slice(by, value, len(sample), sample.design_effect, scores, comparisons)
+        contrasts.append(against_rest.test(rows, part, measured[leader]))
+        return Slice(by, value, len(part.samples[0]), scores, comparisons)
 
     slices = [
-        compare(slicing.by, slicing.names[code], design.restrict(slicing.index == code))
+        compare(slicing.by, slicing.names[code], slicing.index == code)
         for slicing in slicings
         for code in np.flatnonzero(np.bincount(slicing.index[first_repeat])).tolist()
     ]
@@ -136,4 +140,13 @@ def compare_slices(
     untested = len(slices) * math.comb(len(systems) - 1, 2)
     family = [pair for each in slices for pair in each.comparisons]
     decided = iter(decide_winners(family, metric, level, untested))
-    return [replace(each, comparisons=[next(decided) for _ in pairs]) for each in slices]
+    adjusted = stats.holm(contrast.p if contrast else None for contrast in contrasts)
+    return [
+        replace(
+            each,
+            comparisons=[next(decided) for _ in pairs],
+            p_adjusted=p,
+            weak=bool(contrast and contrast.worse and p is not None and p <= 1 - level),
+        )
+        for each, contrast, p in zip(slices, contrasts, adjusted, strict=True)
+    ]

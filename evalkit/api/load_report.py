@@ -1,7 +1,6 @@
 """`evalkit.load_report`."""
 
-import logging
-from functools import partial
+import shlex
 
 from evalkit.core.errors import UsageError
 from evalkit.core.option_parsing import given_values, parse_options, takes_options
@@ -18,31 +17,32 @@ from evalkit.tasks import find_task
 
 @takes_options(LoadReportOptions)
 def load_report(options: LoadReportOptions) -> Report:
-    """Report on the run that `out=` saved in `folder`, by any built-in metric.
+    """Report on the run that `out=` saved in `folder`, by any metric.
 
-    No plugin is imported. Options that are left out are as they were for the run's first report.
+    Options that are left out are as they were for the run's first report. Plugins are imported
+    only as `plugin` or `metric` asks.
     """
     if options.folder is None:
         raise UsageError("Give the folder of a saved run.")
     check_outputs(options)
     saved = load_run(options.folder, lambda task: find_task(task).target_type)
     run, task = saved.run, find_task(saved.run.target.task)
-    find = partial(find_metrics, reported=task.metrics, registry=Registry(installed=False))
-    metrics, defaults = find(options.metric), dict(saved.options)
+    defaults = dict(saved.options)
+    # What the saved run names must not choose code to import: only the user's own options may.
+    registry = Registry(options.plugin, installed=options.metric is not None)
     try:
-        first = find(defaults.get("metric"))
+        first = find_metrics(defaults.get("metric"), task.metrics, registry)
     except UsageError:
-        first = None
-    if first and options.metric is None:
-        metrics = first
-    elif not first or first.primary_name != metrics.primary_name:
         if options.metric is None:
-            logging.getLogger("evalkit").warning(
-                f"The run's primary metric, {defaults['metric']}, is a plugin's. This report uses "
-                f"{metrics.primary_name}."
-            )
-        # These belong to the first report's metric.
-        for name in ("metric", "margin", "significance"):
+            raise UsageError(
+                f"The run's metric, {defaults['metric']}, is a plugin's. Give its file with "
+                f"--plugin FILE; if it is installed, add --metric {shlex.quote(defaults['metric'])}"
+                f". For a built-in metric, add one such as --metric {task.metrics[0].name}."
+            ) from None
+        first = None
+    metrics = find_metrics(options.metric or defaults.get("metric"), task.metrics, registry)
+    if not first or first.primary_name != metrics.primary_name:
+        for name in ("margin", "significance"):  # These belong to the first report's metric.
             defaults.pop(name, None)
     options = parse_options(LoadReportOptions, defaults | given_values(options))
     if options.positive is not None:

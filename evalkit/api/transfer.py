@@ -7,7 +7,7 @@ from evalkit.core.errors import UsageError
 from evalkit.core.option_parsing import takes_options
 from evalkit.core.options import SplitOptions, TransferOptions
 from evalkit.engine.experiment import Experiment
-from evalkit.engine.splitting import make_folds, to_population
+from evalkit.engine.splitting import to_population
 from evalkit.engine.transfer_splits import Domains
 from evalkit.io.outputs import check_plots
 from evalkit.report.report import Report
@@ -30,8 +30,7 @@ def transfer(options: TransferOptions) -> Report:
     domains = Domains.of(experiment.rows, options.by)
     # One split for all domains keeps duplicates and groups on one side across domains too.
     population = replace(to_population(experiment.rows), labels=domains.strata(experiment.rows))
-    assert experiment.splitter is not None
-    [split] = make_folds(experiment.splitter, population, options.seed)
+    [split] = experiment.make_folds(population)
     run = experiment.run(domains.folds(split))
     run = experiment.add_provenance(run, "transfer", options.pipelines)
     result = Transfer(run, domains, experiment.metrics, options.level)

@@ -18,6 +18,9 @@ from evalkit.plugin import Classifier, Component, Form, Inputs, Model, Task, hoo
 from evalkit.plugin.featurizers import Traits, Transform, Transformer
 from evalkit.plugin.splitters import Population, Split, Splitter
 
+_PARTS_SEARCHED = 20
+"""Of an ensemble's members. They are alike, or few."""
+
 
 @hookimpl
 def evalkit_adapt(target: Any, arguments: Mapping[str, Any]) -> Component | None:
@@ -153,6 +156,22 @@ def _check_hyperparameters(estimator: Any) -> None:
             raise
 
 
+def _has_unscored_search(fitted: Any, depth: int = 8) -> bool:
+    """Whether a search at any depth had no score to choose by, and so took its first candidate."""
+    if isinstance(fitted, list | tuple):
+        parts: Iterable[Any] = fitted[:_PARTS_SEARCHED]
+    elif hasattr(fitted, "get_params") and hasattr(fitted, "__dict__"):
+        results = getattr(fitted, "cv_results_", None)
+        if isinstance(results, dict) and "params" in results and "best_index_" in vars(fitted):
+            suffix = fitted.refit if isinstance(fitted.refit, str) else "score"
+            if np.isnan(results.get(f"mean_test_{suffix}", [0])).all():
+                return True
+        parts = vars(fitted).values()
+    else:
+        return False
+    return depth > 0 and any(_has_unscored_search(part, depth - 1) for part in parts)
+
+
 def _restore_list(x: Any) -> Any:
     """Convert an object array of texts or dicts back to the list that it came from."""
     return x.tolist() if isinstance(x, np.ndarray) and x.ndim == 1 and x.dtype == object else x
@@ -167,6 +186,11 @@ class _ClassifierAdapter(_Adapter, Classifier):  # type: ignore[override]
     def fit(self, x: Matrix, y: Codes, task: Task) -> Model:
         estimator, labels = self.clone_estimator(task.seed), self.class_labels(task)
         estimator.fit(_restore_list(x), labels[y])
+        if _has_unscored_search(estimator):
+            # Fitting again with errors raised gives the cause, if there was an error.
+            raising = dict.fromkeys(self._find_params("error_score"), "raise")
+            self.clone_estimator(task.seed).set_params(**raising).fit(_restore_list(x), labels[y])
+            raise ValueError("its search scored every candidate NaN. Check its scoring and cv.")
         one_vs_one = self.nested_params.get("decision_function_shape") == "ovo" and len(labels) > 2
         has_margins = hasattr(estimator, "decision_function") and not one_vs_one
         model = _ScoreModel if self.probabilities or has_margins else _LabelModel

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import evalkit
-from evalkit.cli.options_to_flags import command
+from evalkit.cli.options_to_flags import command, only_value
 from evalkit.core import options as groups
 from evalkit.core.errors import UsageError, printable
 
@@ -29,7 +29,8 @@ def compare(
         bool, typer.Option("--predictions", help="The arguments are files of predictions.")
     ] = False,
     truth: Annotated[
-        str | None, typer.Option(metavar="FILE", help="With --predictions: a file of true labels.")
+        list[str] | None,
+        typer.Option(metavar="FILE", help="With --predictions: a file of true labels."),
     ] = None,
     **options: Any,
 ) -> None:
@@ -43,7 +44,11 @@ def compare(
       evalkit compare --predictions old.csv new.csv --truth labels.csv --metric macro_f1
     """
     if predictions:
-        _show(evalkit.compare_predictions(truth, arguments, **options))
+        _show(
+            evalkit.compare_predictions(
+                truth and only_value("--truth", truth), arguments, **options
+            )
+        )
     elif truth is not None:
         raise UsageError("--truth goes with --predictions.")
     else:

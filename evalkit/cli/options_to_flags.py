@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from evalkit.core.errors import ComponentError, EvalkitError, printable
+from evalkit.core.errors import ComponentError, EvalkitError, UsageError, listing, printable
 from evalkit.core.option_parsing import flag, split_commas, takes_commas
 from evalkit.core.options import Options
 from evalkit.core.parameters import Parameter, parameters, union_members
@@ -40,10 +40,14 @@ def command(options: type[Options] = Options) -> Callable[[Command], Command]:
         @functools.wraps(function)
         def run(**values: Any) -> None:
             given = {name: values.pop(name) for name in known}
-            options = {n: _parse_value(known[n], v) for n, v in given.items() if v is not None}
-            if (jobs := options.get("jobs", 0)) > 0:
-                os.environ.setdefault("POLARS_MAX_THREADS", str(jobs))
-            _run_with_messages(functools.partial(function, **values, **options))
+
+            def work() -> None:
+                options = {n: _parse_value(known[n], v) for n, v in given.items() if v is not None}
+                if (jobs := options.get("jobs", 0)) > 0:
+                    os.environ.setdefault("POLARS_MAX_THREADS", str(jobs))
+                function(**values, **options)
+
+            _run_with_messages(work)
 
         own = inspect.signature(function).parameters.values()
         accepted = [each for each in own if each.kind is not each.VAR_KEYWORD]
@@ -85,8 +89,8 @@ def _run_with_messages(work: Callable[[], None]) -> None:
 def _make_flag(parameter: Parameter) -> inspect.Parameter:
     kinds = union_members(parameter.type)
     kind: Any = str if str in kinds else next((k for k in kinds if k in (bool, int, float)), str)
-    if typing.get_origin(kinds[0]) is Sequence:
-        kind = list[str]
+    # Even a flag with one value is collected in a list: Click would keep only the last.
+    kind = kind if kind is bool else list[kind]
     choices: Sequence[str] = [
         each for k in kinds if typing.get_origin(k) is typing.Literal for each in typing.get_args(k)
     ]
@@ -106,4 +110,13 @@ def _make_flag(parameter: Parameter) -> inspect.Parameter:
 
 def _parse_value(parameter: Parameter, value: Any) -> Any:
     """An option that takes a list may also be repeated."""
-    return split_commas(",".join(value)) if takes_commas(parameter) else value
+    if takes_commas(parameter):
+        return split_commas(",".join(value))
+    is_single = isinstance(value, list) and parameter.default != ()
+    return only_value(flag(parameter.name), value) if is_single else value
+
+
+def only_value(name: str, values: Sequence[Any]) -> Any:
+    if len(distinct := list(dict.fromkeys(values))) > 1:
+        raise UsageError(f"{name} takes one value, but was given {listing(map(str, distinct))}.")
+    return distinct[0]

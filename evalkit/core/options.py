@@ -40,6 +40,9 @@ class ReadOptions(Options):
         None, "A column whose rows belong together, such as an author.", metavar="COL"
     )
     ignore: Sequence[str] = param((), "Columns to leave out of the features.", metavar="COL,...")
+    independent: Sequence[str] = param(
+        (), "Do not group rows by these id columns, or by `duplicates`.", metavar="COL,..."
+    )
     columns: Sequence[str] = param((), "Column names for a headerless file.", metavar="NAME,...")
     missing: Sequence[str] = param((), "More markers of a missing value.", metavar="MARKER,...")
     reader: str | None = param(None, "The file's format, if it is not detected.", metavar="NAME")
@@ -99,6 +102,10 @@ class RunOptions(Options):
     jobs: int | None = param(
         None, "Cores to use; all by default. Results never depend on it.", at_least=1, metavar="N"
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PluginOptions(Options):
     plugin: Sequence[str] | Sequence[PathLike[str]] | PathLike[str] = param(
         (), "A Python file of your own components.", metavar="FILE"
     )
@@ -141,7 +148,9 @@ class ConfigOptions(Options):
 
 
 @dataclass(frozen=True)
-class TrainOptions(ReadOptions, TaskOptions, MetricOptions, RunOptions, ConfigOptions):
+class TrainOptions(
+    ReadOptions, TaskOptions, MetricOptions, RunOptions, PluginOptions, ConfigOptions
+):
     """What every command that fits pipelines takes."""
 
     data: Data = None
@@ -167,13 +176,15 @@ class CompareOptions(ExperimentOptions, SplitOptions, ReportOptions):
 
 
 @dataclass(frozen=True)
-class ComparePredictionsOptions(ReadOptions, TaskOptions, ReportOptions, RunOptions, ConfigOptions):
+class ComparePredictionsOptions(
+    ReadOptions, TaskOptions, ReportOptions, RunOptions, PluginOptions, ConfigOptions
+):
     truth: Any = None
     predictions: Any = None
 
 
 @dataclass(frozen=True)
-class LoadReportOptions(ReportOptions, ConfigOptions):
+class LoadReportOptions(ReportOptions, PluginOptions, ConfigOptions):
     folder: FilePath | None = None
 
 

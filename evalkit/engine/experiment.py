@@ -11,16 +11,17 @@ import polars as pl
 
 from evalkit.core.arrays import Codes
 from evalkit.core.dataset import Dataset, Finding, Inputs, Source
-from evalkit.core.duplicates import make_rows
 from evalkit.core.errors import UsageError
 from evalkit.core.options import ClusterOptions, RunOptions, SplitOptions, TrainOptions
 from evalkit.core.progress import progress
 from evalkit.core.run import Fold, Provenance, Rows, Run, System
 from evalkit.core.target import Target
+from evalkit.engine.inner_folds import InnerSplitter
 from evalkit.engine.provenance import add_provenance, hash_data
 from evalkit.engine.scheduler import Scheduler
 from evalkit.engine.splitting import make_folds, make_test_fold, to_population
 from evalkit.engine.training_fold import Keep, TrainingFold
+from evalkit.io.clusters.rows import make_rows
 from evalkit.io.column_names import require_column
 from evalkit.io.datasets import load_dataset
 from evalkit.metrics.base import Metric, MetricSet
@@ -29,7 +30,7 @@ from evalkit.pipeline.planning import PipelineGrid, make_grid
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.fit_context import Task
 from evalkit.plugin.readers import Table
-from evalkit.plugin.splitters import Splitter
+from evalkit.plugin.splitters import Population, Splitter
 
 
 class TrainingTask(ABC):
@@ -40,7 +41,7 @@ class TrainingTask(ABC):
     metrics: ClassVar[Sequence[type[Metric]]]
     """The metrics in every report. The first is the default primary metric."""
     baselines: ClassVar[Sequence[Any]]
-    """Pipelines that ignore the input. Gains are over the first one that has a score."""
+    """Pipelines that ignore the input. By default, gains are over the first with a score."""
 
     @abstractmethod
     def read_target(self, tables: Sequence[Table], column: str) -> tuple[Target, Sequence[Finding]]:
@@ -50,7 +51,9 @@ class TrainingTask(ABC):
     def default_pipelines(self, inputs: Inputs, metric: Metric) -> Sequence[str]:
         """Return the pipelines to compare when the user names none."""
 
-    def set_positive(self, target: Target, asked: object, training: slice = np.s_[:]) -> Target:
+    def set_positive(
+        self, target: Target, asked: object, training: slice | Codes = np.s_[:]
+    ) -> Target:
         """Apply `--positive`, or choose its default from the training rows."""
         if asked is not None:
             raise UsageError(f"--positive does not apply to {self.target_type.task}.")
@@ -105,13 +108,16 @@ class Experiment:
         asked = source.directives.get("pos-label") if options.positive is None else options.positive
         if not any(grid.reads_columns(inputs) for grid in grids):
             source = _ignore_other_columns(source)
-        dataset = replace(
-            dataset,
-            target=task.set_positive(dataset.target, asked, np.s_[: dataset.test_start]),
-            source=source,
-            columns=_select_columns(dataset.columns, [*not_features, *slices], source.name),
+            inputs = inputs if inputs.text is None else replace(inputs, table=None)
+        target = task.set_positive(dataset.target, asked, np.s_[: dataset.test_start])
+        rows, found = make_rows(
+            replace(dataset, inputs=inputs, target=target, source=source), options
         )
-        rows = make_rows(dataset)
+        columns = _select_columns(dataset.columns, [*not_features, *slices], source.name)
+        dataset = replace(
+            dataset, target=target, columns=columns, findings=(*dataset.findings, *found)
+        )
+        rows = replace(rows, columns=columns)
         for grid in grids:
             grid.check(_make_context(rows, options.seed), metrics.primary)
         return cls(options, task, dataset, rows, grids, baselines, splitter, metrics)
@@ -124,8 +130,12 @@ class Experiment:
     def split(self) -> tuple[Fold, ...]:
         if self.dataset.test_start is not None:
             return (make_test_fold(len(self.rows), self.dataset.test_start),)
+        return self.make_folds(to_population(self.rows))
+
+    def make_folds(self, population: Population) -> tuple[Fold, ...]:
         assert self.splitter is not None
-        return make_folds(self.splitter, to_population(self.rows), self.options.seed)
+        required = self.options.group is not None
+        return make_folds(self.splitter, population, self.options.seed, whole_groups=required)
 
     def run(
         self,
@@ -138,8 +148,8 @@ class Experiment:
     ) -> Run:
         """Fit every pipeline on every fold. With `checkpoints`, finished folds are kept there."""
         options, dataset, splitter = self.options, self.dataset, self.splitter
-        count = len(self.grids)
-        grids = [*self.grids, *(self.baselines if baselines else ())]
+        self._check_positive(folds)
+        count, guesses = len(self.grids), self.baselines if baselines else ()
         digest = hash_data(self.rows, dataset.inputs) if checkpoints else None
         scheduler = Scheduler(
             dataset.inputs,
@@ -148,6 +158,7 @@ class Experiment:
             self.context,
             self.task.fold_type,
             self.metrics.primary,
+            self._inner_splitter(),
             jobs=count_cores(options.jobs),
             cluster=options.cluster if isinstance(options, ClusterOptions) else None,
             train_scores=train_scores,
@@ -155,14 +166,36 @@ class Experiment:
             checkpoints=checkpoints,
             data_hash=digest,
         )
-        with progress("Fitting", len(grids) * len(folds)) as advance:
-            systems, findings = scheduler.run(grids, advance)
+        with progress("Fitting", (count + len(guesses)) * len(folds)) as advance:
+            systems, findings = scheduler.run(self.grids, guesses, advance)
         if any(grid.reads_columns(dataset.inputs) for grid in self.grids):
             findings = (*self.task.check_features(dataset, self.rows.clusters), *findings)
         name, text = (splitter.display_name, str(splitter)) if splitter else ("test", None)
         provenance = Provenance(name, options.seed, text, digest)
         findings = (*dataset.findings, *findings)
         return Run(self.rows, tuple(folds), systems[:count], systems[count:], provenance, findings)
+
+    def _check_positive(self, folds: Sequence[Fold]) -> None:
+        """Refuse a default positive class that a test label decides, if a classifier uses it."""
+        target, classifiers = self.rows.target, (g.candidates[0].classifier for g in self.grids)
+        user = next((each for each in classifiers if each.uses_positive), None)
+        declared = "pos-label" in self.rows.source.directives or self.options.positive is not None
+        if user is None or declared:
+            return
+        for fold in folds:
+            if (
+                other := self.task.set_positive(target, None, fold.train)
+            ).positive != target.positive:
+                names = (repr(target.classes[each.positive]) for each in (target, other))
+                raise UsageError(
+                    f"{user.display_name} needs the positive class, which could be "
+                    f"{' or '.join(names)}. Name it with --positive."
+                )
+
+    def _inner_splitter(self) -> InnerSplitter:
+        rows = to_population(self.rows)
+        columns = rows.columns.select(self.splitter.reads if self.splitter else ())
+        return InnerSplitter(self.splitter, rows.groups, rows.units, columns)
 
     def add_provenance(self, run: Run, command: str, pipelines: Any) -> Run:
         """Record the command that reproduces the run, and the versions of the code it used."""
@@ -181,7 +214,7 @@ def add_baselines(run: Run, task: TrainingTask, metrics: MetricSet, options: Run
     scored = any(system.tested[0].scores for system in run.systems)
     context = _make_context(run.rows, options.seed)
     scheduler = Scheduler(inputs, run.rows, run.folds, context, task.fold_type, metrics.primary)
-    fitted, _ = replace(scheduler, keep=None if scored else "labels").run(grids)
+    fitted, _ = replace(scheduler, keep=None if scored else "labels").run((), grids)
     return replace(run, baselines=tuple(System(s.name, s.pipeline, s.tested) for s in fitted))
 
 

@@ -27,9 +27,10 @@ Sum = TypeVar("Sum", ClassSums, NDArray[Any])
 class FeatureStore:
     features: Mapping[Extraction, Features]
     target: Target
-    clusters: Codes | None
     context: Task
     """With all of the data's classes."""
+    fixed_sizes: NDArray[Any] | None = None
+    """Class sizes that every fold is given, so that a baseline has one answer for a whole run."""
     _totals: Once = field(default_factory=Once)
 
     def sums(self, extraction: Extraction, summand: Summand, fold: Fold, test: Matrix) -> ClassSums:
@@ -49,9 +50,10 @@ class FeatureStore:
         def of(rows: Codes | slice) -> NDArray[Any]:
             return np.bincount(self.target.values[rows].clip(0), minlength=len(self.target.classes))
 
+        if self.fixed_sizes is not None:
+            return self.fixed_sizes
         total = self._totals("sizes", lambda: of(np.s_[:]))
-        # An imported test set has no training rows, so its baselines are fitted on all rows.
-        return np.asarray(total - of(fold.test) - of(fold.unused)) if fold.train_size else total
+        return np.asarray(total - of(fold.test) - of(fold.unused))
 
     def totals(self, extraction: Extraction, fold: Fold, test: Matrix) -> NDArray[Any]:
         """Sum each feature over a fold's training rows."""

@@ -14,6 +14,7 @@ from evalkit.core.run import Fit, Fold, Predictions, Seconds
 from evalkit.engine.feature_store import FeatureStore
 from evalkit.engine.fit_warnings import record_warnings
 from evalkit.engine.fitting import FoldFitter
+from evalkit.engine.inner_folds import InnerSplitter
 from evalkit.engine.training_fold import Keep, TrainingFold
 from evalkit.engine.tuning import select_candidate
 from evalkit.metrics.base import Metric
@@ -42,6 +43,7 @@ class Job:
     fold_type: type[TrainingFold]
     grids: Sequence[PipelineGrid]
     folds: Sequence[Fold]
+    inner: InnerSplitter
     metric: Metric
     """The metric that hyperparameter tuning optimizes."""
     keep: Keep
@@ -63,7 +65,7 @@ class Job:
     def _run_grid(self, grid: PipelineGrid, fitter: FoldFitter, *, first: bool) -> FoldResult:
         with record_warnings() as warnings:
             start = time.perf_counter()
-            pipeline = select_candidate(grid, fitter.training, self.metric)
+            pipeline = select_candidate(grid, fitter.training, self.inner, self.metric)
             tuning = time.perf_counter() - start
             fitted = fitter.fit(pipeline)
             start = time.perf_counter()

@@ -9,11 +9,12 @@ import polars as pl
 from evalkit.builtin.preprocessors.tokenizers import Tokenize
 from evalkit.core.arrays import Floats
 from evalkit.core.dataset import Inputs
-from evalkit.core.duplicates import make_rows
 from evalkit.core.errors import UsageError
+from evalkit.core.options import ReadOptions
 from evalkit.core.run import Predictions, Scores, System
 from evalkit.engine.experiment import Experiment
 from evalkit.features.tokens import Tokens
+from evalkit.io.clusters.rows import make_rows
 
 _WORD = r"\p{L}[\p{L}\p{M}]*(?:['’-]\p{L}[\p{L}\p{M}]*)*"
 
@@ -33,9 +34,11 @@ def predict_passages(experiment: Experiment, fit: Callable[[Experiment], System]
         inputs=Inputs(len(text), text),
         target=target.pad(count),
         groups=None if groups is None else groups[:start].extend_constant("", count),
+        columns=pl.DataFrame(),
         verbatim=None,
     )
-    system = fit(replace(experiment, dataset=by_word, rows=make_rows(by_word)))
+    rows, _ = make_rows(by_word, ReadOptions())
+    system = fit(replace(experiment, dataset=by_word, rows=rows))
     scores = system.tested[0].scores
     assert scores is not None
     assert scores.classes is not None

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evalkit.core import limits
+from evalkit.core.arrays import Counts
 from evalkit.core.dataset import Finding, Inputs
 from evalkit.core.errors import ComponentError
 from evalkit.core.run import Fold, Rows, System
@@ -22,6 +25,7 @@ from evalkit.engine.checkpoints import (
 from evalkit.engine.dask_cluster import DaskWorkers
 from evalkit.engine.extraction import Extractor
 from evalkit.engine.feature_store import FeatureStore
+from evalkit.engine.inner_folds import InnerSplitter
 from evalkit.engine.job import Job
 from evalkit.engine.results import ResultCollector
 from evalkit.engine.training_fold import Keep, TrainingFold
@@ -41,6 +45,7 @@ class Scheduler:
     fold_type: type[TrainingFold]
     metric: Metric
     """The metric that hyperparameter tuning optimizes."""
+    inner: InnerSplitter = field(default_factory=InnerSplitter)
     jobs: int = 1
     cluster: Any = None
     """A Dask scheduler's address, or a client."""
@@ -52,14 +57,19 @@ class Scheduler:
     data_hash: str | None = None
 
     def run(
-        self, grids: Sequence[PipelineGrid], advance: Callable[[int], None] = lambda fits: None
+        self,
+        grids: Sequence[PipelineGrid],
+        baselines: Sequence[PipelineGrid] = (),
+        advance: Callable[[int], None] = lambda fits: None,
     ) -> tuple[tuple[System, ...], tuple[Finding, ...]]:
-        """Return a system for each grid, and the findings. `advance` counts the finished fits."""
+        """Return a system for each grid and baseline, and the findings. `advance` counts fits."""
         collectors = [ResultCollector(g, len(self.folds), advance, self._paths(g)) for g in grids]
         groups: defaultdict[tuple[Extraction, ...], list[ResultCollector]] = defaultdict(list)
         for collector in collectors:
             if not collector.finished:
                 groups[collector.grid.extractions].append(collector)
+        guesses = [ResultCollector(each, len(self.folds), advance, ()) for each in baselines]
+        collectors += guesses
 
         jobs, cluster = self.jobs, self.cluster
         with Workers(jobs) if cluster is None else DaskWorkers(jobs, cluster) as workers:
@@ -67,7 +77,10 @@ class Scheduler:
             # While one group's features are being extracted, the workers fit another group.
             pool = ThreadPoolExecutor(jobs + 1 if jobs > 1 else 1)
             try:
-                _wait_for([pool.submit(run_group, group) for group in groups.values()])
+                tasks = [pool.submit(run_group, group) for group in groups.values()]
+                if guesses:
+                    tasks.append(pool.submit(run_group, guesses, self._baseline_sizes()))
+                _wait_for(tasks)
             finally:
                 pool.shutdown(wait=False, cancel_futures=True)
         if self.checkpoints:
@@ -77,8 +90,24 @@ class Scheduler:
         findings = tuple(finding for collector in collectors for finding in collector.findings())
         return tuple(collector.to_system() for collector in collectors), findings
 
+    def _baseline_sizes(self) -> Counts | None:
+        """Count the classes of the test rows, unless there is one training set to count.
+
+        A training fold's majority leans away from its test fold's, which anything would beat.
+        """
+        if len(self.folds) == 1 and self.folds[0].train_size:
+            return None
+        tested = np.zeros(len(self.rows), bool)
+        for fold in self.folds:
+            tested[fold.test] = True
+        return self.rows.target[tested].support
+
     def _run_group(
-        self, extractor: Extractor, workers: Workers, collectors: list[ResultCollector]
+        self,
+        extractor: Extractor,
+        workers: Workers,
+        collectors: list[ResultCollector],
+        class_sizes: Counts | None = None,
     ) -> None:
         """Run grids that read the same extracted features."""
         grids = [collector.grid for collector in collectors]
@@ -90,8 +119,9 @@ class Scheduler:
             return
         features = {extraction: values for extraction, (values, _) in extracted.items()}
         shared = sum(seconds for _, seconds in extracted.values())
-        store = FeatureStore(features, self.rows.target, self.rows.clusters, self.context)
-        job = Job(store, self.fold_type, grids, self.folds, self.metric, *self._keep, shared)
+        store = FeatureStore(features, self.rows.target, self.context, class_sizes)
+        inner = self.inner if any(len(grid.candidates) > 1 for grid in grids) else InnerSplitter()
+        job = Job(store, self.fold_type, grids, self.folds, inner, self.metric, *self._keep, shared)
 
         def work(fold: int, batch: list[int]) -> None:
             if pending := [grid for grid in batch if collectors[grid].needs_fold(fold)]:
@@ -111,6 +141,7 @@ class Scheduler:
         parts = [fingerprint_grid(grid)]
         if len(grid.candidates) > 1:
             parts += [str(self.metric), fingerprint_code(type(self.metric).__module__)]
+            parts.append(self._inner_fingerprint)
         # The hash covers the parsed data, and an estimator may read more of the user's object.
         raw = any(getattr(e.featurizer, "form", "matrix") != "matrix" for e in grid.extractions)
         unhashed = self.inputs.given is not None and self.inputs.given is not self.inputs.matrix
@@ -122,6 +153,15 @@ class Scheduler:
     def _fingerprint(self) -> str:
         settings = self.context.seed, self.context.positive, sorted(self.context.directives.items())
         return digest(self.data_hash, fingerprint_environment(), settings, self._keep)
+
+    @cached_property
+    def _inner_fingerprint(self) -> str | None:
+        inner = self.inner
+        clusters = b"" if inner.clusters is None else inner.clusters.tobytes()
+        if inner.outer is None or inner.outer.mixes_rows:
+            return digest(clusters)
+        code = fingerprint_code(inner.outer.module)
+        return code and digest(clusters, code, str(inner.outer), inner.columns.write_csv())
 
     @cached_property
     def _keep(self) -> tuple[Keep, Keep | None]:

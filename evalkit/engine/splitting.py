@@ -1,11 +1,13 @@
 """Gets the splits from a splitter, checks them, and converts them to folds."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evalkit.core import limits
 from evalkit.core.component import attribute_errors
-from evalkit.core.duplicates import factorize
 from evalkit.core.errors import UsageError
+from evalkit.core.factorize import factorize
 from evalkit.core.run import Fold, Rows
 from evalkit.plugin import Population, Split, Splitter
 
@@ -19,16 +21,20 @@ def make_test_fold(rows: int, test_start: int) -> Fold:
     return Fold(np.arange(test_start, rows, dtype=np.int32), np.empty(0, np.int32), rows)
 
 
-def make_folds(splitter: Splitter, rows: Population, seed: int) -> tuple[Fold, ...]:
+def make_folds(
+    splitter: Splitter, rows: Population, seed: int, *, whole_groups: bool = True
+) -> tuple[Fold, ...]:
+    """Without `whole_groups`, as for groups that were only inferred, a split may divide one."""
     folds: list[Fold] = []
     with attribute_errors(splitter, UsageError):
-        if splitter.positional and rows.groups is not None:
+        required = rows if whole_groups else replace(rows, groups=None)
+        if splitter.positional and required.groups is not None:
             raise ValueError(
                 "it splits by position in the file, so it cannot keep each --group whole. "
                 "Use stratified or holdout."
             )
         for split in splitter.split(rows, seed):
-            folds.append(_to_fold(split, rows))
+            folds.append(_to_fold(split, required))
             if len(folds) > limits.SPLITS:
                 raise ValueError(f"it makes more splits than the limit of {limits.SPLITS:,}.")
         _check_repeats(folds, splitter.partitions)

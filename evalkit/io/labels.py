@@ -23,6 +23,7 @@ from evalkit.plugin.readers import Table
 NUMERIC_LABEL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
 _BOOLEANS = {"false": "0", "true": "1"}
 _POSITIVE_NAMES = ("1", "true", "yes", "pos", "positive")
+_NEAR_TIE = 0.8
 
 
 @dataclass(frozen=True)
@@ -112,8 +113,9 @@ def find_positive_class(classes: Sequence[str], labels: Codes, asked: object) ->
         value = _numeric_value(name)
         if found := [code for code in present if present[code] == value]:
             return next((code for code in found if classes[code] == name), found[0])
-    # Ties go to the last class, so that of 0 and 4 the positive class is 4.
-    return min(reversed(present), key=lambda code: counts[code])
+    # Near ties go to the last class, so that of 0 and 4 the positive class is 4 in any sample.
+    fewest = min(counts[code] for code in present)
+    return max(code for code in present if _NEAR_TIE * counts[code] < fewest)
 
 
 def report_unlabelled(count: int, first_place: str) -> Finding:

@@ -1,14 +1,15 @@
 """The base class of metrics. `Loss` and `Counting` are subclasses with exact, faster methods."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.core.arrays import Codes, Floats, Mask
+from evalkit.core.arrays import Codes, Floats, Index, Mask
 from evalkit.core.component import Component
 from evalkit.core.run import Predictions
 from evalkit.core.target import ClassTarget, Target
@@ -16,6 +17,11 @@ from evalkit.metrics.confusion_matrix import ClassCounts
 from evalkit.metrics.measurement import Measurement, Undefined, Variances
 from evalkit.metrics.prediction_set import PredictionSet
 from evalkit.metrics.resampling import Resampler
+
+ONE_CLASS_FOLDS = (
+    "each fold tests only one class, and different models' scores cannot be ranked together; use "
+    "folds that mix the classes, such as the default ones"
+)
 
 
 @dataclass(frozen=True)
@@ -43,8 +49,10 @@ class Metric(Component):
     """Whether it describes the positive class alone, so that reports name that class."""
     is_accuracy: ClassVar[bool] = False
     """Whether it is the share of correct rows, to which McNemar's test applies."""
-    chooses_threshold: ClassVar[bool] = False
-    """Whether it makes sense to tune a decision threshold for it, through `score_counts`."""
+    one_sided: ClassVar[bool] = False
+    """Whether it counts only one kind of error, so that an extreme threshold maximizes it."""
+    rewards_noise: ClassVar[bool] = False
+    """Whether random scores do better than equal ones, on average."""
     caveats: ClassVar[tuple[str, ...]] = ()
     """The codes of the findings about weaknesses that are particular to this metric."""
     resampler: ClassVar[type[Resampler]] = Resampler
@@ -65,6 +73,29 @@ class Metric(Component):
         """Call `score` with what the target knows of the classes."""
         return self.score(y_true.values, y_pred, len(y_true.classes), y_true.positive)
 
+    def evaluate_folds(self, y_true: Target, parts: Sequence[Predictions]) -> float | None:
+        """Score the predictions of several models, whose rows follow each other in `y_true`.
+
+        They are pooled, except by a metric that ranks scores, which are not on one scale.
+        """
+        if self.needs != "scores" or len(parts) == 1:
+            return self.evaluate(y_true, Predictions.join(parts))
+        ends = np.cumsum([0, *(len(part.labels) for part in parts)])
+        folds = zip((y_true[start:end] for start, end in pairwise(ends)), parts, strict=True)
+        values = [self.evaluate(y, part) for y, part in folds if np.count_nonzero(y.support) > 1]
+        defined = [value for value in values if value is not None and math.isfinite(value)]
+        return float(np.mean(defined)) if defined else None
+
+    def evaluate_rows(
+        self, y_true: Target, y_pred: Predictions, model: Codes, rows: Index
+    ) -> float | None:
+        """Score some rows, which may repeat. `model` numbers the fold that predicted each row."""
+        if self.needs != "scores" or not model[-1]:
+            return self.evaluate(y_true[rows], y_pred[rows])
+        rows = rows[np.argsort(model[rows], stable=True)]
+        folds = np.split(rows, np.flatnonzero(np.diff(model[rows])) + 1)
+        return self.evaluate_folds(y_true[rows], [y_pred[fold] for fold in folds])
+
     def bounds_for(self, target: Target) -> tuple[float, float]:
         return self.bounds
 
@@ -83,10 +114,11 @@ class Metric(Component):
 
     def measure(self, tested: PredictionSet) -> Measurement | Undefined:
         """Compute the value and its jackknife, on predictions that have what it needs."""
-        sample = tested.sample
+        sample, model = tested.sample, tested.model
 
-        def score_rows(rows: Mask) -> float:
-            value = self.evaluate(tested.target[rows], tested.predictions[rows])
+        def score_rows(selected: Mask) -> float:
+            rows = np.flatnonzero(selected)
+            value = self.evaluate_rows(tested.target, tested.predictions, model, rows)
             return math.nan if value is None else float(value)
 
         if not math.isfinite(value := score_rows(np.ones(len(sample), bool))):
@@ -114,8 +146,8 @@ class Metric(Component):
         return proportion
 
     def score_counts(self, counts: ClassCounts, positive: int) -> Any:
-        """Score many confusion matrices at once. Only `Counting` metrics can."""
-        raise NotImplementedError
+        """Score many confusion matrices at once, or return None if it is not a `Counting` one."""
+        return None
 
 
 @dataclass(frozen=True)

@@ -80,9 +80,7 @@ class ClassMetric(Counting):
 
 
 class _OneSided(ClassMetric):
-    """A metric that counts only one kind of error, so that an extreme threshold maximizes it."""
-
-    chooses_threshold = False
+    one_sided = True
     caveats = ("class_metric_of_these_models",)
 
 

@@ -23,7 +23,6 @@ class Counting(Metric):
     bounds = (0.0, 1.0)
     percent = True
     method = "padded jackknife"
-    chooses_threshold = True
     resampler = ConfusionResampler
 
     def terms(self, counts: ClassCounts, positive: int) -> Sequence[Floats]:

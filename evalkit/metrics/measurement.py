@@ -33,7 +33,6 @@ class Variances:
     size: Any
     """The number of rows that the value is based on, such as a proportion's denominator."""
     df: float = math.inf
-    pooled: bool = False
 
     def __getitem__(self, label: int) -> Self:
         arrays = self.value, self.by_row, self.by_fold, self.by_cluster, self.size
@@ -59,8 +58,6 @@ class Measurement:
     pad: float = 0.0
     """Variance for the errors that a small sample happens not to show."""
     df: float = math.inf
-    pooled: bool = False
-    """Whether a metric that is normally averaged over folds could not be."""
 
     @classmethod
     def from_rows(cls, sample: Sample, value: float, size: float, rows: Floats) -> Self:
@@ -104,5 +101,4 @@ class Measurement:
         if clusters.parts == 1 or (clusters.parts and not by_row):
             # Nothing shows how alike a cluster's rows are, so assume that they always agree.
             by_cluster = (by_row + self.pad) * self.sample.design_effect
-        size, df = self.size, self.df
-        return Variances(self.value, by_row + self.pad, by_fold, by_cluster, size, df, self.pooled)
+        return Variances(self.value, by_row + self.pad, by_fold, by_cluster, self.size, self.df)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.core.arrays import Floats
+from evalkit.core.arrays import Codes, Floats
 from evalkit.core.run import Predictions
 from evalkit.core.target import Target
 from evalkit.metrics.confusion_matrix import ConfusionMatrix
@@ -18,7 +18,7 @@ class PredictionSet:
     """What a metric is measured on. It caches the work that several metrics share."""
 
     def __init__(self, sample: Sample, target: Target, parts: Sequence[Predictions]) -> None:
-        """`parts` follow each other, one for each of the sample's folds if it has any."""
+        """`parts` follow each other, one for each fitted model."""
         self.sample, self.target, self.parts = sample, target, parts
 
     @cached_property
@@ -29,6 +29,12 @@ class PredictionSet:
     def release(self) -> None:
         """Free the joined copy, which holds every score."""
         vars(self).pop("predictions", None)
+
+    @property
+    def model(self) -> Codes:
+        """Each row's position in `parts`."""
+        sizes = [len(part.labels) for part in self.parts]
+        return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
 
     @cached_property
     def confusion(self) -> ConfusionMatrix:

@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from evalkit.core import limits
-from evalkit.core.arrays import Counts, Floats, Matrix, encode_pairs
+from evalkit.core.arrays import Codes, Counts, Floats, Matrix, encode_pairs
 from evalkit.core.run import Predictions
+from evalkit.core.target import Target
 from evalkit.metrics.confusion_matrix import ClassCounts, ConfusionMatrix
 from evalkit.metrics.prediction_set import PredictionSet
 
@@ -38,11 +39,14 @@ class Resampler:
     @property
     def cost(self) -> int:
         """The work of one resample, in arbitrary units."""
-        return 1_000 + len(self.rows)
+        return 1_000 * (len(self.a.parts) if self.metric.needs == "scores" else 1) + len(self.rows)
 
     @cached_property
-    def _both(self) -> Predictions:
-        return Predictions.join([self.a.predictions, self.b.predictions])
+    def _both(self) -> tuple[Target, Predictions, Codes]:
+        """The rows twice: with a's predictions, and then with b's."""
+        twice = np.tile(np.arange(len(self.a.sample)), 2)
+        y_pred = Predictions.join([self.a.predictions, self.b.predictions])
+        return self.a.target[twice], y_pred, self.a.model[twice]
 
     def score(self, *counts: Counts | None) -> Floats:
         """Score each resample, given how many of each kind take a's predictions, and b's."""
@@ -51,7 +55,7 @@ class Resampler:
         rows = np.concatenate([self.rows + side * size for side in sides])
         times = np.hstack([each[:, self.kind] for each in counts if each is not None])
         draws = (np.repeat(rows, each) for each in times)
-        values = [self.metric.evaluate(self.a.target[at % size], self._both[at]) for at in draws]
+        values = [self.metric.evaluate_rows(*self._both, at) for at in draws]
         return np.array(values, np.float64)
 
 

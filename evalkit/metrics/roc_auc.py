@@ -1,15 +1,18 @@
-"""Ranking metrics: the area under the ROC curve, and average precision."""
+"""Ranking metrics: the area under the ROC curve, and average precision.
 
-from collections.abc import Iterator
-from dataclasses import replace
+Each is computed within a fold and averaged, since two models' scores are not on one scale.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
-from evalkit.core.arrays import Codes, Floats
+from evalkit.core.arrays import Codes, Counts, Floats, distinct_rows
 from evalkit.core.run import Predictions
 from evalkit.core.target import ClassTarget, Target
-from evalkit.metrics.base import Metric
+from evalkit.metrics.base import ONE_CLASS_FOLDS, Metric
 from evalkit.metrics.measurement import Measurement, Undefined
 from evalkit.metrics.prediction_set import PredictionSet
 from evalkit.metrics.sample import Sample
@@ -17,6 +20,17 @@ from evalkit.stats.auc_delong import AucEstimate, RankedScores, argsort_scores
 
 _BLOCK_SIZE = 2**14
 """Thresholds to process at a time, so that the arrays stay in the processor's cache."""
+
+
+@dataclass(frozen=True)
+class _Fold:
+    """One model's test rows, which have at least two classes."""
+
+    number: int
+    rows: slice
+    y_true: Codes
+    scores: Floats
+    support: Counts
 
 
 class RankingMetric(Metric):
@@ -28,13 +42,64 @@ class RankingMetric(Metric):
     caveats: ClassVar[tuple[str, ...]] = ("few_rows_to_rank",)
     undefined = "all test rows have the same class"
 
+    def average(self, rankings: list[RankedScores]) -> AucEstimate:
+        """Score one class against the rest in each fold, and average."""
+        raise NotImplementedError
+
+    def of_constant(self, share: float) -> float:
+        """Return the value of equal scores, for a class with this share of the rows."""
+        return 0.5
+
     def score(
         self, truth: Codes, predictions: Predictions, classes: int, positive: int
     ) -> float | None:
-        target = ClassTarget(truth, ("",) * classes, positive)
-        tested = PredictionSet(Sample.of(len(truth)), target, [predictions])
-        measured = self.why_unscorable(predictions) or self.measure(tested)
+        return self.evaluate_folds(ClassTarget(truth, ("",) * classes, positive), [predictions])
+
+    def evaluate_folds(self, y_true: Target, parts: Sequence[Predictions]) -> float | None:
+        tested = PredictionSet(Sample.of(len(y_true)), y_true, parts)
+        measured = self.why_unscorable(tested.head) or self.measure(tested)
         return measured.value if isinstance(measured, Measurement) else None
+
+    def measure(self, tested: PredictionSet) -> Measurement | Undefined:
+        if np.count_nonzero(tested.target.support) < 2:
+            return Undefined(RankingMetric.undefined)
+        if not (folds := _find_rankable_folds(tested)):
+            return Undefined(ONE_CLASS_FOLDS)
+        rows, by_fold = np.zeros(len(tested.sample)), np.zeros(len(tested.parts))
+        values = []
+        for used, area in self.estimates(folds, tested.target):
+            values.append(area.value)
+            by_fold[[fold.number for fold in used]] += (area.folds - area.value) / max(
+                1, len(used) - 1
+            )
+            start = 0
+            for fold in used if len(area.rows) else ():
+                rows[fold.rows] += area.rows[start : start + len(fold.y_true)]
+                start += len(fold.y_true)
+        rows /= len(values)
+        size = self.size(np.sum([fold.support for fold in folds], axis=0), tested.target)
+        measured = Measurement.from_rows(tested.sample, float(np.mean(values)), size, rows)
+        return replace(measured, folds=by_fold / len(values))
+
+    def estimates(
+        self, folds: list[_Fold], target: Target
+    ) -> Iterator[tuple[list[_Fold], AucEstimate]]:
+        """Yield each class's estimate, with the folds that it is based on."""
+        constant = all(_is_constant(fold.scores) for fold in folds)
+        for label in _ranked_classes(np.sum([fold.support for fold in folds], axis=0), target):
+            used = [fold for fold in folds if fold.support[label]]
+            if constant:
+                areas = np.array([self.of_constant(f.support[label] / len(f.y_true)) for f in used])
+                yield used, AucEstimate(float(areas.mean()), np.zeros(0), areas)
+            else:
+                rankings = [
+                    RankedScores.of(_scores(f.scores, label), f.y_true == label) for f in used
+                ]
+                yield used, self.average(rankings)
+
+    def size(self, support: Counts, target: Target) -> float:
+        """Return the number of rows that the value is based on: those of a typical class."""
+        return 1 / float(np.mean(1 / support[_ranked_classes(support, target)]))
 
 
 class RocAuc(RankingMetric):
@@ -42,24 +107,12 @@ class RocAuc(RankingMetric):
 
     title = "ROC AUC"
     method = "DeLong"
-    caveats = ("auc_pooled", "few_rows_to_rank")
 
-    def measure(self, tested: PredictionSet) -> Measurement | Undefined:
-        sample, target = tested.sample, tested.target
-        if not (labels := _ranked_classes(target)):
-            return Undefined(self.undefined)
-        folds = _split_folds(tested)
+    def average(self, rankings: list[RankedScores]) -> AucEstimate:
+        return AucEstimate.of(rankings)
 
-        def against_rest(label: int) -> AucEstimate:
-            rankings = [RankedScores.of(_scores(c, label), y_true == label) for y_true, c in folds]
-            return AucEstimate.of(rankings)
-
-        if all(_is_constant(classes) for _, classes in folds):
-            area = AucEstimate(0.5, np.zeros(len(sample)), np.full(len(folds), 0.5))
-        else:
-            area = _mean(map(against_rest, labels))
-        size = min(_typical_support(target, labels), len(sample) - int(target.support.max()))
-        return _to_measurement(sample, area, size)
+    def size(self, support: Counts, target: Target) -> float:
+        return min(super().size(support, target), float(support.sum() - support.max()))
 
 
 class MicroRocAuc(RankingMetric):
@@ -67,61 +120,57 @@ class MicroRocAuc(RankingMetric):
 
     title = "micro ROC AUC"
     method = "DeLong"
-    caveats = ("auc_pooled", "few_rows_to_rank")
     undefined = "it is for more than two classes: see roc_auc"
 
     def measure(self, tested: PredictionSet) -> Measurement | Undefined:
-        sample, target = tested.sample, tested.target
-        if len(target.classes) <= 2:
-            return Undefined(self.undefined)
-        parts = [_micro_auc(y_true, classes) for y_true, classes in _split_folds(tested)]
+        binary = len(tested.target.classes) <= 2
+        return Undefined(self.undefined) if binary else super().measure(tested)
+
+    def estimates(
+        self, folds: list[_Fold], target: Target
+    ) -> Iterator[tuple[list[_Fold], AucEstimate]]:
+        parts = [_micro_auc(fold.y_true, fold.scores) for fold in folds]
         areas = np.array([area for area, _ in parts])
         value = float(areas.mean())
         rows = np.concatenate([(part + area - value) / len(part) for area, part in parts])
-        rows *= len(sample) / max(1, len(sample) - 1) / len(parts)
-        return _to_measurement(sample, AucEstimate(value, rows, areas), len(sample))
+        rows *= len(rows) / (len(rows) - 1) / len(parts)
+        yield folds, AucEstimate(value, rows, areas)
+
+    def size(self, support: Counts, target: Target) -> float:
+        return float(support.sum())
 
 
 class AveragePrecision(RankingMetric):
     """The mean precision at each positive row's score; with more than two classes, macro."""
 
     method = "jackknife"
+    rewards_noise = True
 
-    def measure(self, tested: PredictionSet) -> Measurement | Undefined:
-        sample, target = tested.sample, tested.target
-        if not (labels := _ranked_classes(target)):
-            return Undefined(self.undefined)
+    def average(self, rankings: list[RankedScores]) -> AucEstimate:
+        values, rows = zip(*map(_average_precision, rankings), strict=True)
+        shifts = np.concatenate(rows)
+        shifts /= len(values)
+        return AucEstimate(float(np.mean(values)), shifts, np.array(values))
 
-        def against_rest(label: int) -> AucEstimate:
-            scores = tested.by_row(lambda _, part: _scores(_classes(part), label))
-            value, rows = _average_precision(RankedScores.of(scores, tested.target.values == label))
-            return AucEstimate(value, rows, np.zeros(0))
-
-        area, size = _mean(map(against_rest, labels)), _typical_support(target, labels)
-        return Measurement.from_rows(sample, area.value, size, area.rows)
+    def of_constant(self, share: float) -> float:
+        return share
 
 
-def folds_have_every_class(sample: Sample, target: Target) -> bool:
-    """Return whether each fold has every class that occurs in the sample."""
-    present, sizes = np.count_nonzero(target.support), sample.folds.sizes
-    folds = np.split(target.values, sizes.cumsum())[:-1]
-    return all(np.count_nonzero(np.bincount(fold)) == present for fold in folds)
+def _find_rankable_folds(tested: PredictionSet) -> list[_Fold]:
+    folds, start, width = [], 0, len(tested.target.classes)
+    for number, (y_true, part) in enumerate(tested.by_fold()):
+        rows, start = slice(start, start + len(y_true)), start + len(y_true)
+        if len(y_true) > 1 and (y_true != y_true[0]).any():
+            support = np.bincount(y_true, minlength=width)
+            folds.append(_Fold(number, rows, y_true, _classes(part), support))
+    if not folds and _is_constant(scores := _classes(tested.predictions)):  # It is one model.
+        return [_Fold(0, slice(None), tested.target.values, scores, tested.target.support)]
+    return folds
 
 
-def _ranked_classes(target: Target) -> list[int]:
-    present: list[int] = np.flatnonzero(target.support).tolist()
-    return [] if len(present) < 2 else [target.positive] if len(target.classes) == 2 else present
-
-
-def _typical_support(target: Target, labels: list[int]) -> float:
-    return 1 / float(np.mean(1 / target.support[labels]))
-
-
-def _split_folds(tested: PredictionSet) -> list[tuple[Codes, Floats]]:
-    """Return each fold's true classes and scores, or the pooled ones if a fold lacks a class."""
-    if len(tested.sample.folds) and folds_have_every_class(tested.sample, tested.target):
-        return [(y_true, _classes(part)) for y_true, part in tested.by_fold()]
-    return [(tested.target.values, _classes(tested.predictions))]
+def _ranked_classes(support: Counts, target: Target) -> list[int]:
+    present: list[int] = np.flatnonzero(support).tolist()
+    return [target.positive] if len(target.classes) == 2 else present
 
 
 def _classes(predictions: Predictions) -> Floats:
@@ -132,7 +181,7 @@ def _classes(predictions: Predictions) -> Floats:
 
 def _is_constant(classes: Floats) -> bool:
     """Return whether all rows have the same scores, as a baseline's do."""
-    return bool((classes[0] == classes[-1]).all() and (classes == classes[0]).all())
+    return bool((classes[0] == classes[-1]).all() and (distinct_rows(classes) == classes[0]).all())
 
 
 def _scores(classes: Floats, label: int) -> Floats:
@@ -141,26 +190,9 @@ def _scores(classes: Floats, label: int) -> Floats:
     return _round(classes[:, label])
 
 
-def _mean(areas: Iterator[AucEstimate]) -> AucEstimate:
-    first, count = next(areas), 1
-    value, rows, folds = first.value, first.rows, first.folds
-    for area in areas:
-        value, folds, count = value + area.value, folds + area.folds, count + 1
-        rows += area.rows
-    rows /= count
-    return AucEstimate(value / count, rows, folds / count)
-
-
 def _round(scores: Floats) -> Floats:
     """Round to 11 digits, so that normalizing rows does not break ties between probabilities."""
     return ((scores.view(np.int64) + 2**15) & -(2**16)).view(np.float64)
-
-
-def _to_measurement(sample: Sample, area: AucEstimate, size: float) -> Measurement:
-    measured = Measurement.from_rows(sample, area.value, size, area.rows)
-    if len(area.folds) == 1:
-        return replace(measured, pooled=len(sample.folds) > 0)
-    return replace(measured, folds=(area.folds - area.value) / (len(area.folds) - 1))
 
 
 def _micro_auc(y_true: Codes, classes: Floats) -> tuple[float, Floats]:

@@ -32,9 +32,9 @@ class Population:
 
     labels: Codes
     groups: Codes | None = None
-    """The user's groups, numbered from 0. A group must stay on one side of every split."""
+    """The groups, numbered from 0. One that the user gave must stay on one side of every split."""
     units: Codes | None = None
-    """Cluster ids, from 0: the groups, merged wherever they contain duplicates of a row."""
+    """Cluster ids, from 0: the groups, or without any the duplicates."""
     columns: pl.DataFrame = field(default_factory=pl.DataFrame)
     """The columns named in the splitter's `reads`, as text."""
 
@@ -50,6 +50,8 @@ class Splitter(Component, ABC):
     """Whether each repeat tests every row exactly once."""
     positional: ClassVar[bool] = False
     """Whether a row's position decides its fold, so that groups cannot be kept together."""
+    mixes_rows: ClassVar[bool] = False
+    """Whether its test rows are a random sample, so that tuning may use stratified folds."""
 
     @abstractmethod
     def split(self, rows: Population, seed: int) -> Iterable[Split]:

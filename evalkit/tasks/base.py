@@ -1,6 +1,7 @@
 """The base class of tasks, such as classification."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import polars as pl
@@ -11,12 +12,12 @@ from evalkit.analysis.evaluation import Evaluation, RunCheck
 from evalkit.core.errors import UsageError
 from evalkit.core.option_parsing import given_values
 from evalkit.core.options import ReportOptions
-from evalkit.core.run import Run
+from evalkit.core.run import Run, System
 from evalkit.engine.experiment import TrainingTask
 from evalkit.io.outputs import write_table
 from evalkit.io.runs.folder import RunFolder
 from evalkit.io.runs.save_load import SavedRun, save_run
-from evalkit.metrics.base import MetricSet
+from evalkit.metrics.base import Metric, MetricSet
 from evalkit.report.frames import predictions_table
 from evalkit.report.report import Report
 from evalkit.report.sections import scores
@@ -45,7 +46,15 @@ class TaskType(TrainingTask):
     def evaluate(
         self, run: Run, metrics: MetricSet, options: ReportOptions, jobs: int = 1
     ) -> Evaluation:
-        return self.evaluation_type(run, metrics, options, self.checks, jobs)
+        baseline = self.choose_baseline(run, metrics.primary)
+        if baseline and baseline.name not in [each.name for each in run.baselines]:
+            run = replace(run, baselines=(*run.baselines, baseline))
+        name = baseline.name if baseline else None
+        return self.evaluation_type(run, metrics, options, self.checks, jobs, name)
+
+    def choose_baseline(self, run: Run, metric: Metric) -> System | None:
+        """Return the baseline that suits the metric, if it need not be the run's first."""
+        return None
 
     def report(
         self,

@@ -8,10 +8,13 @@ import polars as pl
 
 from evalkit.analysis.checks import classes, overlap, statistics
 from evalkit.analysis.checks.leakage import find_leaks
+from evalkit.analysis.classification.best_guess import find_best_guess
 from evalkit.analysis.classification.evaluation import ClassificationEvaluation
+from evalkit.analysis.out_of_fold import OutOfFold
 from evalkit.builtin.metrics import CLASSIFICATION_METRICS
 from evalkit.core.arrays import Codes, is_sparse
 from evalkit.core.dataset import Dataset, Finding, Inputs
+from evalkit.core.run import Run, System
 from evalkit.core.target import ClassTarget, Target
 from evalkit.engine.training_fold import ClassificationFold
 from evalkit.io.labels import find_positive_class, read_classes
@@ -68,9 +71,14 @@ class Classification(TaskType):
             return ["logistic", "forest", "knn(distance=cosine)"]
         return ["columns+logistic", "columns+forest", "columns+knn"]
 
-    def set_positive(self, target: Target, asked: object, training: slice = np.s_[:]) -> Target:
+    def set_positive(
+        self, target: Target, asked: object, training: slice | Codes = np.s_[:]
+    ) -> Target:
         positive = find_positive_class(target.classes, target.values[training], asked)
         return replace(target, positive=positive)
+
+    def choose_baseline(self, run: Run, metric: Metric) -> System | None:
+        return find_best_guess(OutOfFold.of(run), metric)
 
     def check_features(self, dataset: Dataset, clusters: Codes | None) -> Sequence[Finding]:
         leaks = find_leaks(dataset, clusters)

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from evalkit.analysis.checks.overlap import are_true_duplicates, duplicated_rows, score_subsets
 from evalkit.analysis.classification.errors import unseen_class_rows
 from evalkit.analysis.classification.evaluation import ClassificationEvaluation
 from evalkit.analysis.evaluation import Evaluation
 from evalkit.core.arrays import Codes, count_values, encode_pairs
+from evalkit.core.factorize import factorize
+from evalkit.stats.results import Estimate
 
 _SMALL_CLASS = (5, 10)
 """A class is small if it has fewer rows than there are folds, taken within these bounds."""
@@ -85,11 +88,11 @@ class SkewedFold:
     label: str
     share: float
     overall_share: float
-    accuracy_range: tuple[float, float] | None = None
+    score_range: tuple[float, float] | None = None
     """The leader's, over the folds."""
 
 
-def check_skewed_folds(evaluation: ClassificationEvaluation) -> Iterator[SkewedFold]:
+def check_skewed_folds(evaluation: Evaluation) -> Iterator[SkewedFold]:
     from scipy.special import rel_entr
 
     target, folds = evaluation.run.target, evaluation.out_of_fold.folds
@@ -109,10 +112,11 @@ def check_skewed_folds(evaluation: ClassificationEvaluation) -> Iterator[SkewedF
                 skewed.append(SkewedFold(number, target.classes[code], shares[code], overall[code]))
     if skewed:
         worst = max(skewed, key=lambda each: each.share - each.overall_share)
-        if evaluation.ranked and len(folds) > 1:
-            correct = evaluation.class_report(evaluation.ranked[0]).fold_correct
-            accuracy = np.array(correct) / [len(fold.test) for fold in folds]
-            worst = replace(worst, accuracy_range=(accuracy.min(), accuracy.max()))
+        if evaluation.ranked and isinstance(evaluation.score(evaluation.ranked[0]), Estimate):
+            by_fold = zip(folds, evaluation.ranked[0].system.tested, strict=False)
+            scores = (evaluation.metric.evaluate(target[f.test], y_pred) for f, y_pred in by_fold)
+            if len(defined := [score for score in scores if score is not None]) > 1:
+                worst = replace(worst, score_range=(min(defined), max(defined)))
         yield worst
 
 
@@ -136,12 +140,16 @@ def check_conflicting_labels(evaluation: Evaluation) -> Iterator[ConflictingLabe
     if rows.duplicates is None or not are_true_duplicates(rows):
         return
     repeated, labels, width = duplicated_rows(rows), rows.target.values, len(rows.target.classes)
-    cells = encode_pairs(rows.duplicates[repeated], labels[repeated], width)
+    same_as = rows.duplicates[repeated]
+    if rows.text is not None:  # A classifier can tell texts apart that are only nearly the same.
+        texts = rows.text.gather(repeated).str.strip_chars()
+        same_as = factorize(pl.DataFrame({"input": same_as, "text": texts}).hash_rows())
+    cells = encode_pairs(same_as, labels[repeated], width)
     cells, counts = count_values(cells, len(rows) * width)
     inputs, starts, distinct = np.unique(cells // width, return_index=True, return_counts=True)
     if (mixed := distinct > 1).any():
         sizes = np.add.reduceat(counts, starts)
         errors = int((sizes - np.maximum.reduceat(counts, starts)).sum())
-        same = repeated[rows.duplicates[repeated] == inputs[mixed.argmax()]]
+        same = repeated[same_as == inputs[mixed.argmax()]]
         example = int(same[0]), int(same[(labels[same] != labels[same[0]]).argmax()])
         yield ConflictingLabels(int(mixed.sum()), int(sizes[mixed].sum()), errors, example)

@@ -12,6 +12,8 @@ from evalkit.core.arrays import Codes, Index, Mask, encode_pairs
 from evalkit.core.run import Rows
 
 SYSTEMS_QUOTED = 3
+_LARGE_CLUSTER = 10
+"""A large cluster has at least this many rows, and one in this many of all rows."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Overlap:
     code: Literal["copies_in_training", "repeated_rows", "groups_in_training"]
     rows: int
     exact: int
-    """How many of them are identical without trimming the text's padding."""
+    """How many of them are identical as they stand in the file."""
     scores: Mapping[str, Sequence[float | None]]
     """The best systems' scores on those rows, and on the rest."""
 
@@ -43,14 +45,30 @@ def check_duplicates(evaluation: Evaluation) -> Iterator[Overlap]:
 
 
 def check_shared_groups(evaluation: Evaluation) -> Iterator[Overlap]:
-    """Splitters keep groups whole, so only a separate test set can share one with training."""
+    """A separate test set, or a split that ignores inferred groups, may divide a group."""
     rows, tested = evaluation.run.rows, evaluation.out_of_fold
-    if rows.groups is None or not rows.source.test_name or not tested.knows_training_rows:
+    if rows.groups is None or not tested.knows_training_rows:
         return
     keys = rows.groups.rank("dense").to_numpy().astype(np.int32)
     if len(shared := _in_training(tested, keys, np.ones(keys.max() + 1, bool))):
         scores = score_subsets(evaluation, shared, tested.complement(shared))
         yield Overlap("groups_in_training", len(shared), len(shared), scores)
+
+
+@dataclass(frozen=True)
+class LargeCluster:
+    """So many duplicates of one row that little is left to vary between splits."""
+
+    rows: int
+    first: int
+
+
+def check_large_cluster(evaluation: Evaluation) -> Iterator[LargeCluster]:
+    rows = evaluation.run.rows
+    if rows.clusters is not None and rows.groups is None:
+        sizes = np.bincount(rows.clusters)
+        if sizes.max() >= max(_LARGE_CLUSTER, len(rows) / _LARGE_CLUSTER):
+            yield LargeCluster(int(sizes.max()), int((rows.clusters == sizes.argmax()).argmax()))
 
 
 def duplicated_rows(rows: Rows) -> Index:
@@ -82,4 +100,4 @@ def _in_training(tested: OutOfFold, keys: Codes, wanted: Mask) -> Positions:
     return positions[counts > 0]
 
 
-CHECKS = (check_duplicates, check_shared_groups)
+CHECKS = (check_duplicates, check_shared_groups, check_large_cluster)

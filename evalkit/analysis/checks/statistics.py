@@ -10,7 +10,6 @@ from evalkit.analysis.evaluation import Evaluation
 from evalkit.analysis.optional_tests import ROW_TESTS
 from evalkit.core.arrays import count_values, encode_pairs
 from evalkit.core.target import Target
-from evalkit.metrics.roc_auc import folds_have_every_class
 from evalkit.metrics.sample import Sample
 
 
@@ -33,7 +32,7 @@ class Caveat:
     code: str
     rows: float = 0
     count: int = 0
-    """The number of classes, or of clusters, where the caveat is about them."""
+    """The number of classes, clusters or folds, where the caveat is about them."""
 
 
 def check_metric(evaluation: Evaluation) -> Iterator[Caveat]:
@@ -43,9 +42,11 @@ def check_metric(evaluation: Evaluation) -> Iterator[Caveat]:
     support = target.support[target.support > 0]
     if "class_metric_of_these_models" in caveats and design.layout.compares_algorithms:
         yield Caveat("class_metric_of_these_models")
-    complete = map(folds_have_every_class, design.samples, design.test_targets)
-    if "auc_pooled" in caveats and not all(complete):
-        yield Caveat("auc_pooled")
+    if evaluation.metric.needs == "scores":
+        folds = evaluation.out_of_fold.split_by_fold(evaluation.out_of_fold.y_true)
+        uniform = [len(fold) for fold in folds if (fold == fold[0]).all()]
+        if 0 < len(uniform) < len(folds):
+            yield Caveat("folds_not_ranked", sum(uniform), len(uniform))
     if "few_rows_to_rank" in caveats and len(support) == 2 and support.min() < _FEW_ROWS:
         yield Caveat("few_rows_to_rank", int(support.min()))
     small = len(support) >= _MANY_CLASSES and np.median(support) < _SMALL_CLASS
@@ -61,9 +62,9 @@ def check_metric(evaluation: Evaluation) -> Iterator[Caveat]:
 def check_test(evaluation: Evaluation) -> Iterator[Caveat]:
     """Yield the weaknesses of the test that `--significance` names."""
     design, test = evaluation.design, evaluation.options.significance
-    if test in ROW_TESTS and design.layout.compares_algorithms and evaluation.comparisons:
+    if test in ROW_TESTS and design.layout.compares_algorithms and evaluation.systems:
         yield Caveat("test_ignores_training")
-    if test == "mcnemar" and design.clustered and evaluation.comparisons:
+    if test == "mcnemar" and design.clustered and evaluation.systems:
         yield Caveat("test_ignores_groups", len(design.samples[0]), design.samples[0].cluster_count)
 
 

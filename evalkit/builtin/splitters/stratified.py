@@ -10,10 +10,15 @@ from evalkit.builtin.splitters.unstratified import require_rows, too_few
 from evalkit.plugin import Population, Split, Splitter, param
 
 _REPEATS_HELP = "The number of repeats, each with a new shuffle."
+_FREE_DUPLICATES = "If the rows are equal by chance, add --independent duplicates."
+_MOST_SHRINKAGE = 4
+"""A side of a holdout may be this many times smaller than was asked for."""
 
 
 @dataclass(frozen=True)
 class _Shuffled(Splitter):
+    mixes_rows = True
+
     keep_copies: bool = field(
         default=True, kw_only=True, metadata={"help": "Keep duplicates on the same side."}
     )
@@ -23,12 +28,11 @@ class _Shuffled(Splitter):
         clusters = Clusters.of(rows.labels, rows.units if self.keep_copies else rows.groups)
         if len(clusters) >= needed:
             return clusters
-        if rows.groups is not None and (n_groups := int(rows.groups.max()) + 1) < needed:
-            raise too_few("groups", needed, n_groups)
+        if rows.groups is not None:
+            raise too_few("groups", needed, len(clusters))
         raise ValueError(
-            f"duplicate rows stay together, which leaves {len(clusters)} distinct "
-            f"{'rows' if rows.groups is None else 'groups'} where it needs {needed}. Lower "
-            f'--folds, or separate duplicates with --split "{self.name}(keep_copies=false)".'
+            f"duplicate rows stay together, which leaves {len(clusters)} distinct rows where it "
+            f"needs {needed}. {'Lower --folds. ' if len(clusters) > 1 else ''}{_FREE_DUPLICATES}"
         )
 
 
@@ -70,4 +74,17 @@ class Holdout(_Shuffled):
             n_test = np.minimum(np.maximum(n_test, 1), np.maximum(sizes - 1, 0))
             sides = clusters.assign_folds(np.column_stack([sizes - n_test, n_test]), rng)
             is_test = clusters.cover_both_sides(sides)[clusters.of_row] == 1
-            yield Split(np.flatnonzero(~is_test), np.flatnonzero(is_test), repeat)
+            split = Split(np.flatnonzero(~is_test), np.flatnonzero(is_test), repeat)
+            _check_sizes(split, int(n_test.sum()), int(clusters.sizes.max()), rows)
+            yield split
+
+
+def _check_sizes(split: Split, wanted: int, largest: int, rows: Population) -> None:
+    train, test = len(split.train), len(split.test)
+    if min(test / max(1, wanted), train / (len(rows) - wanted)) < 1 / _MOST_SHRINKAGE:
+        grouped = rows.groups is not None
+        raise ValueError(
+            f"{largest:,} of the {len(rows):,} rows are {'one group' if grouped else 'duplicates'} "
+            f"and stay together, which leaves {train:,} to train on and {test:,} to test. "
+            + ("Use other groups, or another --test-size." if grouped else _FREE_DUPLICATES)
+        )

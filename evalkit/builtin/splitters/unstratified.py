@@ -37,6 +37,7 @@ class RoundRobin(_Positional):
 
     name = "round-robin"
     partitions = True
+    mixes_rows = True
 
     def split(self, rows: Population, seed: int) -> Iterable[Split]:
         require_rows(rows, self.folds)
@@ -72,13 +73,14 @@ class Progressive(_Positional):
 
 @dataclass(frozen=True)
 class LeaveOneOut(Splitter):
-    """Leave-one-out cross-validation; with --group, leave one group out."""
+    """Leave-one-out cross-validation; a group, or a row's duplicates, are left out together."""
 
     name = "leave-one-out"
     partitions = True
+    mixes_rows = True
 
     def split(self, rows: Population, seed: int) -> Iterable[Split]:
-        return Split.each(np.arange(len(rows)) if rows.groups is None else rows.groups)
+        return Split.each(np.arange(len(rows)) if rows.units is None else rows.units)
 
 
 @dataclass(frozen=True)

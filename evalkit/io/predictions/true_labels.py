@@ -8,12 +8,13 @@ import polars as pl
 
 from evalkit.core.arrays import Codes
 from evalkit.core.dataset import Dataset, Finding, Inputs, Source
-from evalkit.core.duplicates import factorize_if_repeated, make_rows
 from evalkit.core.errors import InputError, UsageError
+from evalkit.core.factorize import factorize_if_repeated
 from evalkit.core.options import ReadOptions
 from evalkit.core.run import Rows
 from evalkit.core.target import NO_CLASS, ClassTarget
 from evalkit.io import column_names, labels
+from evalkit.io.clusters.rows import make_rows
 from evalkit.io.column_roles import check_groups
 from evalkit.io.predictions import columns
 from evalkit.io.predictions.joining import JoinedFile, gather_lines
@@ -120,7 +121,7 @@ def build_rows(
 
     known = ClassTarget(codes, classes), Source(name, roles=roles), positions, ids, groups
     if text is not None:
-        return make_rows(Dataset(Inputs(len(codes), text), *known, other))
+        return make_rows(Dataset(Inputs(len(codes), text), *known, other), ReadOptions())[0]
     clusters = None if groups is None else factorize_if_repeated(groups)
     return Rows(*known, columns=other, clusters=clusters)
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import singledispatch
 from typing import Any
 
-from evalkit.analysis.checks.overlap import SYSTEMS_QUOTED, Overlap
+from evalkit.analysis.checks.overlap import SYSTEMS_QUOTED, LargeCluster, Overlap
 from evalkit.analysis.checks.statistics import BaselineNotBeaten, Caveat
 from evalkit.analysis.evaluation import Evaluation
 from evalkit.core.dataset import Finding
@@ -21,8 +21,8 @@ CLASS_METRIC_CAVEAT = (
 )
 _CAVEATS = {
     "class_metric_of_these_models": CLASS_METRIC_CAVEAT,
-    "auc_pooled": "A fold lacks a class, so ROC AUC is computed on all folds' scores together, "
-    "not averaged over folds. That can bias it by a few hundredths; fewer folds may avoid it.",
+    "folds_not_ranked": "{metric} leaves out {count:,} of the folds ({rows:,} rows), whose test "
+    "rows all have one class: scores are ranked only within a fold.",
     "few_rows_to_rank": "The rarer class has only {rows} test rows. With so few, confidence "
     "intervals for {metric} miss the true value more often than they should.",
     "small_classes_flattered": "With {count:,} classes, typically of {rows:.0f} rows, stratified "
@@ -94,16 +94,28 @@ def _baseline(found: BaselineNotBeaten, result: Evaluation) -> Finding:
 @describe.register
 def _overlap(found: Overlap, result: Evaluation) -> Finding:
     has, are = ("have", "are") if found.rows > 1 else ("has", "is")
-    exact = f" ({found.exact:,} exactly, the rest once trimmed)" if found.exact < found.rows else ""
+    exact = f" ({found.exact:,} exactly, the rest nearly)" if found.exact < found.rows else ""
     predicate = {
         "copies_in_training": f"{has} a duplicate in the training rows{exact}.",
         "groups_in_training": f"{are} from a group that is in the training rows too.",
-        "repeated_rows": f"{has} the same features as a training row. No column is continuous, so "
-        "that may be chance; if they are duplicates, remove them.",
+        "repeated_rows": f"{has} the same features as a training row. That may be chance; if "
+        "they are duplicates, remove them.",
     }[found.code]
     scores = describe_scores(found.scores, "on those and on the rest", result.metric)
     rows = f"{found.rows:,} of the {len(result.out_of_fold):,} test rows"
     return Finding(found.code, f"{rows} {predicate}{scores}")
+
+
+@describe.register
+def _large_cluster(found: LargeCluster, result: Evaluation) -> Finding:
+    rows = result.run.rows
+    return Finding(
+        "large_cluster",
+        f"{found.rows:,} of the {len(rows):,} rows are duplicates of row "
+        f"{rows.positions[found.first]} (from 0). They count as one observation, which unbalances "
+        "the splits and widens the confidence intervals. If they are equal by chance, add "
+        "--independent duplicates.",
+    )
 
 
 def describe_scores(

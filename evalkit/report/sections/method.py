@@ -32,7 +32,8 @@ class Method(Section[Run]):
     @classmethod
     def of(cls, result: Evaluation, extra: str = "") -> Self:
         inference = describe_inference(result.design, result.metric)
-        tests = sorted({pair.test for pair in result.comparisons if pair.p is not None})
+        pairs = result.comparisons if result.run.systems[1:] else result.gains.values()
+        tests = sorted({pair.test for pair in pairs if pair.p is not None})
         if result.options.significance and tests:
             inference = f"{' and '.join(tests)} for pairs; otherwise {inference}"
         inference += "; Holm over all pairs" if len(result.comparisons) > 1 else ""

@@ -88,9 +88,11 @@ class Systems(EvaluationSection[EvaluationT]):
             rows.append(row(each, self.names.full(each.name), gain, time))
         rows += [row(each, f"{each.name} baseline") for each in result.baselines]
         rising = result.metric.higher_is_better
-        baseline = next((gain.b for gain in result.gains.values()), None)
-        versus = "Gain is over" if rising else "Lower is better, and change is from"
-        note = f"{versus} the {baseline} baseline. " if baseline else ""
+        used = {gain.b for gain in result.gains.values()}
+        versus, note = "Gain is over" if rising else "Lower is better, and change is from", ""
+        for baseline in (each for each in result.run.baselines if each.name in used):
+            which = "" if baseline.pipeline == baseline.name else f", which {baseline.pipeline}"
+            note = f"{versus} the {baseline.name} baseline{which}. "
         headers = ["System", capitalize(result.metrics.title), f"{numbers.level(result.level)} CI"]
         headers += ["Gain" if rising else "Change", *further, *(["Time"] if timed else [])]
         note = f"{note}{self.further_note(scope)}".strip()

@@ -54,8 +54,10 @@ class Slices(EvaluationSection[EvaluationT]):
         if not scope.details and not result.options.slice:
             return
         weak = sorted((s for s in result.slices if s.weak), key=lambda s: s.p_adjusted or 0)
+        worse = f"has a worse {result.metrics.title}"
+        worse = "is less accurate" if result.metrics.primary_name == "accuracy" else worse
         if warnings := [
-            f"{leader} is less accurate where {each.by} is {each.value} than on the other rows "
+            f"{leader} {worse} where {each.by} is {each.value} than on the other rows "
             f"(adjusted {numbers.p_equals(each.p_adjusted)})."
             for each in weak[:_WEAK_SHOWN]
         ]:
@@ -151,7 +153,7 @@ def _one_system(
         score = each.scores[name]
         cells = numbers.score(score, percent, precise=True), numbers.interval(score, percent)
         rows.append([_label(each), f"{each.rows:,}", *cells, numbers.p(each.p_adjusted)])
-    note = "p tests accuracy against that on the other rows, and is adjusted over every slice."
+    note = "p tests the score against that on the other rows, and is adjusted over every slice."
     headers = ["Slice", "Rows", title, "CI", "Adjusted p"]
     if all(each.p_adjusted is None for each in slices):
         note, headers, rows = "", headers[:-1], [row[:-1] for row in rows]

@@ -166,6 +166,12 @@ class Verdict(EvaluationSection[EvaluationT]):
         meaning = f"{claim.new} is better than {claim.old}"
         if not claim.strict and isinstance(pair.difference, Estimate):
             meaning = f"{claim.new} is not worse than {claim.old} by more than {self._margin}"
+        if requirement.only_guesses:
+            return (
+                f"It is not shown that {meaning}: {claim.new} is not shown to do better than a "
+                f"constant answer, and {claim.old} is. To go by {self._title} regardless, add "
+                f"--metric {self.result.metrics.primary_name}."
+            )
         shown = "shown" if requirement.shown else "not shown"
         return f"It is {shown} that {meaning}. {self.pair_sentence(pair)}"
 

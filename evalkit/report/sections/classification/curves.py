@@ -55,10 +55,11 @@ class CurvesSection(EvaluationSection[ClassificationEvaluation]):
         if not self.includes_costly_json(details):
             return {"curves": None}
         curves, suggested = self.result.curves, self.result.thresholds
-        return {"curves": {k: _curves_data(v, suggested.get(k)) for k, v in curves.items()}}
+        metric = self.result.metrics.primary_name
+        return {"curves": {k: _curves_data(v, suggested.get(k), metric) for k, v in curves.items()}}
 
 
-def _curves_data(curves: Curves, suggested: Threshold | None) -> JsonDict:
+def _curves_data(curves: Curves, suggested: Threshold | None, metric: str) -> JsonDict:
     def thresholds(scores: Any) -> JsonDict:
         return {
             "threshold": np.where(np.isfinite(scores), scores, None),
@@ -79,7 +80,7 @@ def _curves_data(curves: Curves, suggested: Threshold | None) -> JsonDict:
         | {"coverage": covered.coverage, "accuracy": covered.precision},
         "suggested": suggested
         and thresholds(suggested.score)
-        | {"metric": suggested.metric.name}
+        | {"metric": metric}
         | estimates_data({"held_out": suggested.held_out, "gain": suggested.gain}),
     }
 
@@ -190,19 +191,20 @@ def _threshold_cells(value: float, probabilistic: bool) -> list[str]:
 def _suggested_table(
     result: ClassificationEvaluation, names: SystemNames, positive: str
 ) -> TableBlock:
-    metric = next(iter(result.thresholds.values())).metric
+    metric = result.metric
     rows = []
     for name, found in result.thresholds.items():
         threshold = _threshold_cells(found.score, result.curves[name].probabilistic)
         score = numbers.score(found.held_out, metric.percent, precise=True)
         gain = [show(found.gain, metric.percent) for show in (numbers.change, numbers.interval)]
         rows.append([names.short(name), *threshold, score, *gain])
+    change = "Gain" if metric.higher_is_better else "Change"
     return TableBlock(
         f"Suggested threshold for {positive!r}",
-        ["System", *_THRESHOLD_HEADERS, capitalize(metric.title), "Gain", "CI"],
+        ["System", *_THRESHOLD_HEADERS, capitalize(result.metrics.title), change, "CI"],
         rows,
-        note="Each fifth of the rows is scored at the threshold that the other four chose, and the "
-        f"gain is over the system's own predictions. {_RAW_SCORE_NOTE}",
+        note="Each fifth of the rows is scored at the threshold that other fifths chose, and "
+        f"compared with the system's own predictions. {_RAW_SCORE_NOTE}",
     )
 
 

@@ -57,9 +57,10 @@ def _imbalance(found: classes.Imbalance, result: Evaluation) -> Finding:
 @describe.register
 def _skewed_fold(found: classes.SkewedFold, result: Evaluation) -> Finding:
     where, spread = f"fold {found.fold}" if result.design.layout.folds > 1 else "the test set", ""
-    if found.accuracy_range:
-        low, high = map(numbers.score, found.accuracy_range)
-        spread = f" The accuracy of {result.ranked[0].name} runs from {low} to {high} by fold."
+    if found.score_range:
+        low, high = (numbers.score(each, result.metric.percent) for each in found.score_range)
+        subject = f"The {result.metrics.title} of {result.ranked[0].name}"
+        spread = f" {subject} runs from {low} to {high} by fold."
     return Finding(
         "skewed_folds",
         f"The file's order skews the split: {found.label!r} is {numbers.rough_share(found.share)} "
@@ -89,12 +90,14 @@ def _conflicting_labels(found: classes.ConflictingLabels, result: Evaluation) ->
 
 def describe_leaks(leaks: Sequence[Leak]) -> Finding:
     worst = max(leaks, key=lambda leak: leak.correct)
-    others = [leak.column for leak in leaks if leak is not worst]
+    others = [str(leak.column) for leak in leaks if leak is not worst]
+    remedy = "remove it from the matrix (columns count from 0)"
+    if isinstance(worst.column, str):
+        remedy = f"add --ignore {shlex.quote(','.join([worst.column, *others[:5]]))}"
     also = f" So {'do' if others[1:] else 'does'} {listing(others)}." if others else ""
     return Finding(
         "column_gives_label_away",
         f"Possible target leakage: the column {worst.column!r} alone gets {worst.correct:,} of "
         f"{worst.guessed:,} rows right, by looking up other rows.{also} If it is not known at "
-        "prediction time, the scores are too high: add "
-        f"--ignore {shlex.quote(','.join([worst.column, *others[:5]]))}.",
+        f"prediction time, the scores are too high: {remedy}.",
     )

@@ -25,7 +25,8 @@ class ClassVerdict(Verdict[ClassificationEvaluation]):
     def task_note(self, pair: Comparison) -> str | None:
         """Explain why McNemar's test, which the report also shows, comes to another conclusion."""
         result, design, alpha = self.result, self.result.design, 1 - self.result.level
-        default_test = pair is result.gains.get(pair.a) or result.options.significance is None
+        is_side_gain = pair is result.gains.get(pair.a) and len(result.run.systems) > 1
+        default_test = is_side_gain or result.options.significance is None
         if not result.metric.is_accuracy or not default_test or pair.p is None:
             return None
         if ((p := result.mcnemar(pair).p) <= alpha) == (pair.p <= alpha):
@@ -36,7 +37,8 @@ class ClassVerdict(Verdict[ClassificationEvaluation]):
             reason = "treats related rows as independent"
         else:
             reason = "ignores variation from training and so names false winners"
-            reason += "; --repeats 3 regains much of the power" if len(design.samples) == 1 else ""
+            if "repeats=1" in (result.run.provenance.splitter or "") and len(design.samples) == 1:
+                reason += "; --repeats 3 regains much of the power"
         return f"McNemar's test gives {numbers.p_equals(p)}, but it {reason}."
 
 
@@ -92,7 +94,7 @@ class WilsonIntervals(EvaluationSection[ClassificationEvaluation]):
                 row += [numbers.p(test.p), numbers.p(test.p_design)]
             rows.append([self.names.short(system.name), *row][: len(headers)])
         pooled = "the first repeat's rows" if len(result.design.samples) > 1 else "the rows"
-        title = f"Uncorrected statistics, which treat {pooled} as independent tests of one model"
+        title = f"Uncorrected accuracy, which treats {pooled} as independent tests of one model"
         yield TableBlock(title, headers, rows, plain=same)
 
     def data(self, details: bool) -> JsonDict:

@@ -1,0 +1,1 @@
+"""Decides which rows are not independent: duplicates, and the rows of one group."""

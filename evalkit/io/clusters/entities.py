@@ -1,0 +1,89 @@
+"""Finds ids, such as a customer's, whose rows share their label more often than by chance."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from evalkit.core.arrays import Codes, Index, Mask, count_values, encode_pairs
+from evalkit.core.factorize import factorize, factorize_if_repeated
+from evalkit.io import column_names
+from evalkit.io.clusters.duplicate_texts import is_missing
+from evalkit.io.python_objects import strip_text
+
+_ENTITY = re.compile(
+    r"(user|customer|cust|client|account|member|patient|subject|participant|person|student|employee"
+    r"|speaker|author|writer|reviewer|household|session|conversation|thread|device|order|case|doc"
+    r"|document)_?(id|no|nr|num|number|key|code|name|ref)?|mrn|screen_name|e_?mail"
+)
+_NOBODY = ("-1", "unknown", "anonymous", "[deleted]")
+_SAMPLED_ROWS, _PERMUTATIONS = 10_000, 199
+_FEW_IDS, _STRONG = 10, 0.5
+"""Fewer ids than this are sites or categories, unless their rows mostly share a label."""
+
+
+@dataclass(frozen=True)
+class Entity:
+    ids: pl.Series
+    """Under the column's name. A missing id is null."""
+    codes: Codes
+    """Each missing id has its own."""
+    agreement: float
+
+
+def is_entity(name: str) -> bool:
+    return column_names.is_id(name) or bool(_ENTITY.fullmatch(column_names.normalize_name(name)))
+
+
+@dataclass(frozen=True)
+class LabelSharing:
+    """Tests whether rows that have the same value also have the same label."""
+
+    strata: Codes
+    rows: Index
+    """The rows to go by: labelled, and no two of them duplicates."""
+    in_test_file: Mask
+    """A test file may number its rows anew, so rows of two files are not compared."""
+
+    def find_entity(self, column: pl.Series, missing: Collection[str]) -> Entity | None:
+        if column.dtype.is_nested() or column.n_unique() == len(column):
+            return None
+        ids = strip_text(column)
+        ids = ids.clone().scatter(is_missing(ids, [*missing, *_NOBODY]).arg_true(), None)
+        if (codes := factorize_if_repeated(ids)) is None:
+            return None
+        count, classes = int(codes.max()) + 1, np.count_nonzero(np.bincount(self.strata[self.rows]))
+        if count < 2 * classes:  # It would hold out whole classes, as a class_id does.
+            return None
+        agreement = self.agreement(codes)
+        return Entity(ids, codes, agreement) if agreement > _STRONG * (count < _FEW_IDS) else None
+
+    def agreement(self, codes: Codes) -> float:
+        """Return how far rows with one code agree on the label, from 0 for chance to 1.
+
+        It is 0 unless the agreement exceeds that under every one of 199 shuffles of the labels.
+        """
+        rng = np.random.default_rng(0)
+        keys = factorize(pl.Series(encode_pairs(codes, self.in_test_file, 2)[self.rows]))
+        sizes = np.bincount(keys)
+        order = rng.permutation(np.flatnonzero(sizes > 1))
+        chosen = order[: max(200, np.cumsum(sizes[order]).searchsorted(_SAMPLED_ROWS))]
+        sample = rng.permutation(np.flatnonzero(np.isin(keys, chosen)))[: 2 * _SAMPLED_ROWS]
+        if len(chosen) < 2:
+            return 0.0
+        _, group, sizes = np.unique(keys[sample], return_inverse=True, return_counts=True)
+        labels, width = self.strata[self.rows[sample]], int(self.strata.max()) + 1
+
+        def concentration(labels: Codes) -> float:
+            """Count the rows that a label drawn from their own group would match."""
+            cells, counts = count_values(encode_pairs(group, labels, width), len(sizes) * width)
+            return round(float((counts**2 / sizes[cells // width]).sum()), 6)
+
+        observed, by_chance = concentration(labels), []
+        for _ in range(_PERMUTATIONS):
+            by_chance.append(concentration(rng.permutation(labels)))
+            if by_chance[-1] >= observed:
+                return 0.0
+        return float((observed - np.mean(by_chance)) / (len(sample) - np.mean(by_chance)))

@@ -1,0 +1,116 @@
+"""Joins duplicates, groups and repeated ids into the clusters that splits and tests keep whole."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from evalkit.core.arrays import Codes
+from evalkit.core.dataset import Dataset, Finding, Source
+from evalkit.core.factorize import factorize, factorize_if_repeated
+from evalkit.core.options import ReadOptions
+from evalkit.core.run import Rows
+from evalkit.io.clusters.duplicate_rows import find_duplicates, text_columns
+from evalkit.io.clusters.duplicate_texts import hash_texts
+from evalkit.io.clusters.entities import Entity, LabelSharing, is_entity
+from evalkit.io.column_names import require_column
+from evalkit.io.column_types import MISSING_NUMBER
+
+DUPLICATES = "duplicates"
+"""The value of `--independent` that is not a column."""
+_CHAIN_SHARE = 0.05
+
+
+def make_rows(dataset: Dataset, reading: ReadOptions) -> tuple[Rows, list[Finding]]:
+    """Select what a run keeps of a data set, and find its duplicates and clusters.
+
+    The inputs must be only those that the pipelines read. The user's groups are the clusters.
+    Without them, the clusters are the ids that share labels, joined by duplicates.
+    """
+    inputs, source, groups = dataset.inputs, dataset.source, dataset.groups
+    missing = MISSING_NUMBER | {marker.strip().lower() for marker in reading.missing}
+    names = (name for name in reading.independent if name != DUPLICATES)
+    freed = {
+        require_column(n, dataset.columns.columns, source.name, option="--independent")
+        for n in names
+    }
+    duplicates, findings = find_duplicates(inputs, missing), []
+    copies = duplicates.codes if duplicates.certain else None
+    if groups is not None:
+        links = [factorize_if_repeated(groups)]
+    else:
+        sharing = _make_label_test(dataset, copies)
+        skipped = freed | {*source.roles.get("label", ()), *source.roles.get("text", ())}
+        columns = (c for c in dataset.columns if c.name not in skipped and _is_id(c.name, source))
+        found = (sharing.find_entity(column, missing) for column in columns)
+        entities = sorted(filter(None, found), key=lambda entity: -entity.agreement)
+        links = [entity.codes for entity in entities]
+        if DUPLICATES not in reading.independent:
+            # A model can memorize one text of a row, although the row's other columns differ.
+            texts = text_columns(inputs) if inputs.table is not None else []
+            repeats = (factorize_if_repeated(hash_texts(text, missing)) for text in texts)
+            links += [copies, *(c for c in repeats if c is not None and sharing.agreement(c))]
+        if entities:
+            groups, source = _to_groups(entities[0]), _set_group(source, entities[0].ids.name)
+            findings.append(_describe(entities))
+    text = inputs.text if dataset.verbatim is None else dataset.verbatim
+    known = dataset.target, source, dataset.positions, dataset.ids, groups, text, dataset.columns
+    return Rows(*known, duplicates.codes, _join(links)), findings
+
+
+def _is_id(name: str, source: Source) -> bool:
+    return is_entity(name) or name in source.roles.get("id", ())
+
+
+def _make_label_test(dataset: Dataset, copies: Codes | None) -> LabelSharing:
+    usable = dataset.target.labelled
+    if copies is not None:  # Codes are in order of first appearance.
+        usable = usable & (np.diff(np.maximum.accumulate(copies), prepend=-1) > 0)
+    in_test_file = np.arange(len(dataset)) >= (dataset.test_start or len(dataset))
+    return LabelSharing(dataset.target.strata, np.flatnonzero(usable), in_test_file)
+
+
+def _to_groups(entity: Entity) -> pl.Series:
+    """Make a group of each row whose id is missing."""
+    alone = "(missing) " + pl.Series(entity.codes).cast(pl.String)
+    return entity.ids.fill_null(alone)
+
+
+def _set_group(source: Source, name: str) -> Source:
+    ignored = tuple(each for each in source.roles.get("ignored", ()) if each != name)
+    roles = {**source.roles, "group": (name,), "ignored": ignored}
+    return replace(source, roles={role: names for role, names in roles.items() if names})
+
+
+def _describe(entities: Sequence[Entity]) -> Finding:
+    first, names = entities[0], [entity.ids.name for entity in entities]
+    return Finding(
+        "grouped_by_id",
+        f"Rows with the same {first.ids.name!r} share their label more often than chance explains, "
+        f"so they count as {first.codes.max() + 1:,} groups, and scores are for new ones. To treat "
+        f"the rows as independent, add --independent {shlex.quote(','.join(names))}.",
+    )
+
+
+def _join(links: Sequence[Codes | None]) -> Codes | None:
+    """Merge the sets of rows that overlap, but leave out any kind of link that chains them.
+
+    One common text, such as "ok", would otherwise join every speaker who said it.
+    """
+    if not (present := [link for link in links if link is not None]):
+        return None
+    clusters = present[0]
+    for link in present[1:]:
+        from scipy.sparse.csgraph import connected_components
+
+        count = int(clusters.max()) + 1
+        size = count + int(link.max()) + 1
+        graph = sparse.coo_array((np.ones(len(link), bool), (clusters, link + count)), (size, size))
+        joined = connected_components(graph, directed=False)[1][clusters]
+        before, sets, after = (np.bincount(each).max() for each in (clusters, link, joined))
+        if after <= max(before + sets, _CHAIN_SHARE * len(link)):
+            clusters = factorize(pl.Series(joined))
+    return clusters
