@@ -155,7 +155,7 @@ class Experiment:
             dataset.inputs,
             self.rows,
             folds,
-            self.context,
+            self.context if self._is_positive_named else replace(self.context, positive=None),
             self.task.fold_type,
             self.metrics.primary,
             self._inner_splitter(),
@@ -175,21 +175,24 @@ class Experiment:
         findings = (*dataset.findings, *findings)
         return Run(self.rows, tuple(folds), systems[:count], systems[count:], provenance, findings)
 
+    @property
+    def _is_positive_named(self) -> bool:
+        return "pos-label" in self.rows.source.directives or self.options.positive is not None
+
     def _check_positive(self, folds: Sequence[Fold]) -> None:
-        """Refuse a default positive class that a test label decides, if a classifier uses it."""
+        """Refuse to look for the user's keywords in one class here, and in another there."""
         target, classifiers = self.rows.target, (g.candidates[0].classifier for g in self.grids)
-        user = next((each for each in classifiers if each.uses_positive), None)
-        declared = "pos-label" in self.rows.source.directives or self.options.positive is not None
-        if user is None or declared:
+        rule = next((c for c in classifiers if getattr(c, "fixed_features", False)), None)
+        if rule is None or self._is_positive_named:
             return
         for fold in folds:
             if (
-                other := self.task.set_positive(target, None, fold.train)
-            ).positive != target.positive:
-                names = (repr(target.classes[each.positive]) for each in (target, other))
+                other := self.task.set_positive(target, None, fold.train).positive
+            ) != target.positive:
                 raise UsageError(
-                    f"{user.display_name} needs the positive class, which could be "
-                    f"{' or '.join(names)}. Name it with --positive."
+                    f"{rule.display_name} needs the positive class, which could be "
+                    f"{target.classes[target.positive]!r} or {target.classes[other]!r}. Name it "
+                    "with --positive."
                 )
 
     def _inner_splitter(self) -> InnerSplitter:

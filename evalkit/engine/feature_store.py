@@ -28,7 +28,7 @@ class FeatureStore:
     features: Mapping[Extraction, Features]
     target: Target
     context: Task
-    """With all of the data's classes."""
+    """With all of the data's classes, and no positive one unless the user or the file named it."""
     fixed_sizes: NDArray[Any] | None = None
     """Class sizes that every fold is given, so that a baseline has one answer for a whole run."""
     _totals: Once = field(default_factory=Once)

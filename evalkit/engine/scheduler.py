@@ -151,7 +151,8 @@ class Scheduler:
 
     @cached_property
     def _fingerprint(self) -> str:
-        settings = self.context.seed, self.context.positive, sorted(self.context.directives.items())
+        context, positive = self.context, self.rows.target.positive
+        settings = context.seed, context.positive, positive, sorted(context.directives.items())
         return digest(self.data_hash, fingerprint_environment(), settings, self._keep)
 
     @cached_property

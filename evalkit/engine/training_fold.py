@@ -12,6 +12,7 @@ from evalkit.core.run import Fold, Predictions, Scores
 from evalkit.engine.feature_store import FeatureStore
 from evalkit.engine.validation import validate_labels, validate_scores
 from evalkit.features.matrix import Names
+from evalkit.io.labels import default_positive_class
 from evalkit.plugin.classifiers import Classifier
 from evalkit.plugin.fit_context import Task
 
@@ -72,7 +73,10 @@ class ClassificationFold(TrainingFold):
     @cached_property
     def task(self) -> Task:
         whole, classes = self.store.context, self.classes.tolist()
-        positive = classes.index(whole.positive) if whole.positive in classes else None
+        chosen = whole.positive
+        if chosen is None:  # A default, in which no test row may have a say.
+            chosen = default_positive_class(whole.classes, self.store.class_sizes(self.fold))
+        positive = classes.index(chosen) if chosen in classes else None
         return replace(whole, classes=tuple(whole.classes[c] for c in classes), positive=positive)
 
     def predict(

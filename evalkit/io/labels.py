@@ -107,7 +107,10 @@ def find_positive_class(classes: Sequence[str], labels: Codes, asked: object) ->
             hint = suggestion(name, classes)
             raise UsageError(f"The positive class {name!r} is not a class. {hint}")
         return int(code)
-    counts = np.bincount(labels, minlength=len(classes))
+    return default_positive_class(classes, np.bincount(labels, minlength=len(classes)))
+
+
+def default_positive_class(classes: Sequence[str], counts: NDArray[Any]) -> int:
     present = {c: _numeric_value(name.casefold()) for c, name in enumerate(classes) if counts[c]}
     for name in _POSITIVE_NAMES:
         value = _numeric_value(name)

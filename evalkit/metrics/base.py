@@ -125,7 +125,8 @@ class Metric(Component):
             return Undefined(self.undefined)
 
         def shifts(part: NDArray[Any], parts: int) -> Floats:
-            blocks = min(parts, max(20, min(200, 2_000_000 // len(sample))))
+            calls = len(tested.parts) if self.needs == "scores" else 1
+            blocks = min(parts, max(20, min(200 // calls, 2_000_000 // len(sample))))
             if blocks < 2:
                 return np.zeros(0)
             # Shuffled, since rows that are a fixed step apart may be alike.

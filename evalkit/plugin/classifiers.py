@@ -40,8 +40,6 @@ class Classifier(MatrixStep, ABC):
     """Whether it takes sparse matrices. If not, they are made dense within the memory limit."""
     reads_features: ClassVar[bool] = True
     """False for a baseline, whose `x` is then a column of row numbers."""
-    uses_positive: ClassVar[bool] = False
-    """Whether it reads `task.positive`, which then must not depend on any test row's label."""
 
     @abstractmethod
     def fit(self, x: Matrix, y: Codes, task: Task) -> Model:

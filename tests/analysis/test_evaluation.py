@@ -128,7 +128,7 @@ def test_the_verdict_says_why_mcnemar_does_not_decide_under_k_fold():
     result = judged(counted(60, 30, folds=k_folds(1000, 10)))
     assert result.mcnemar(result.comparisons[0]).p < 0.05 < result.comparisons[0].p
     assert "ignores variation from training" in verdict(result)[1]
-    assert "--repeats 3" in verdict(result)[1]
+    assert "--repeats" not in verdict(result)[1]  # These folds cannot be repeated.
 
 
 def test_a_winner_needs_holms_p_and_baselines_are_outside_the_family():
@@ -245,7 +245,7 @@ def test_ten_thousand_classes_stay_sparse():
     ("truth", "folds", "options", "codes"),
     [
         (np.arange(200) // 100, 5, {}, []),
-        (np.arange(200) // 100, 5, {"metric": "recall"}, ["class_metric_of_these_models"]),
+        (np.arange(200) // 100, 5, {"metric": "precision"}, ["class_metric_of_these_models"]),
         (np.arange(200) // 100, 5, {"significance": "mcnemar"}, ["test_ignores_training"]),
         (np.arange(200) // 187, 5, {"metric": "roc_auc"}, ["few_rows_to_rank"]),
         (np.arange(200) // 10, 5, {}, ["small_classes_flattered"]),

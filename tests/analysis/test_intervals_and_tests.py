@@ -123,17 +123,24 @@ def test_the_k_fold_rule(k, repeats):
     assert report.fold_correct == [(a[0] == TRUTH)[each.test].sum() for each in folds[:k]]
 
 
-def test_auc_is_the_mean_of_the_folds_unless_one_lacks_a_class():
-    folds = k_folds(N, 4)
-    areas = [sk.roc_auc_score(TRUTH[each.test], P[each.test, 1]) for each in folds]
-    result = judged(run_of(TRUTH, PAIR, folds), metric="roc_auc")
-    assert result.systems[0].scores["roc_auc"].value == pytest.approx(np.mean(areas))
-    assert not result.findings
+@pytest.mark.parametrize("k", [4, 50])
+@pytest.mark.parametrize(
+    ("metric", "peer"),
+    [("roc_auc", sk.roc_auc_score), ("average_precision", sk.average_precision_score)],
+)
+def test_a_ranking_metric_is_the_mean_of_the_folds_that_have_both_classes(metric, peer, k):
+    folds = k_folds(N, k)
+    mixed = [each.test for each in folds if len(set(TRUTH[each.test])) == 2]
+    result = judged(run_of(TRUTH, PAIR, folds), metric=metric)
+    expected = np.mean([peer(TRUTH[test], P[test, 1]) for test in mixed])
+    assert result.systems[0].scores[metric].value == pytest.approx(expected)
+    left_out = [each.count for each in result.findings if hasattr(each, "count")]
+    assert left_out == ([] if k == 4 else [k - len(mixed)])
+
+
+def test_scores_of_single_rows_are_not_ranked():
     result = judged(run_of(TRUTH, PAIR, k_folds(N, N)), metric="roc_auc")
-    pooled = result.systems[0].scores["roc_auc"]
-    assert pooled.value == pytest.approx(sk.roc_auc_score(TRUTH, P[:, 1]))
-    assert "pooled" in pooled.method
-    assert [each.code for each in result.findings] == ["auc_pooled"]
+    assert "each fold tests only one class" in result.systems[0].scores["roc_auc"].reason
 
 
 def test_large_folds_are_scored_in_place_with_the_same_result():
@@ -144,7 +151,8 @@ def test_large_folds_are_scored_in_place_with_the_same_result():
     result = judged(run, jobs=2)
     a, flat = (each.scores for each in result.systems)
     assert a["log_loss"].value == pytest.approx(sk.log_loss(truth, p))
-    assert a["average_precision"].value == pytest.approx(sk.average_precision_score(truth, p[:, 1]))
+    by_fold = [sk.average_precision_score(truth[at::3], p[at::3, 1]) for at in range(3)]
+    assert a["average_precision"].value == pytest.approx(np.mean(by_fold))
     assert (flat["roc_auc"].value, flat["average_precision"].value) == pytest.approx(
         (0.5, truth.mean())
     )

@@ -154,11 +154,11 @@ def test_copies_of_a_text_stay_together(split):
     assert crosses(evalkit.splits((x * 2, y * 2), f"{split}(keep_copies=false)"), x * 2)
 
 
-def test_copies_and_groups_both_stay_together():
+def test_copies_do_not_merge_groups():
     x, y = texts(60)
-    x[1], authors = x[59], [f"a{row // 2}" for row in range(60)]
+    x[::6], authors = ["ok"] * 10, [f"a{row // 6}" for row in range(60)]
     splits = evalkit.splits(pl.DataFrame({"text": x, "label": y, "by": authors}), group="by")
-    assert not crosses(splits, x)
+    assert [len(split.test) for split in splits] == [6] * 10
     assert not crosses(splits, authors)
 
 
@@ -203,5 +203,7 @@ def test_splits_that_cannot_be_made_are_refused(options, message):
 
 
 def test_too_few_distinct_texts_name_the_remedy():
-    with pytest.raises(UsageError, match="keep_copies=false"):
-        evalkit.splits((["good film", "bad film"] * 10, ["pos", "neg"] * 10))
+    data = ["good film", "bad film"] * 10, ["pos", "neg"] * 10
+    with pytest.raises(UsageError, match="--independent duplicates"):
+        evalkit.splits(data)
+    assert len(evalkit.splits(data, independent="duplicates")) == 10

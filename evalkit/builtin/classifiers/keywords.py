@@ -29,7 +29,6 @@ def _make_rule(columns: Index, sums: ClassSums, task: Task) -> _KeywordRule:
 class _KeywordClassifier(Additive):
     threads = True
     non_negative = True
-    uses_positive = True
 
 
 @dataclass(frozen=True)

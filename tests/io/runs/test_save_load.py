@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.metrics import average_precision_score
 
 import evalkit
 from evalkit.core import limits
@@ -92,6 +93,17 @@ def test_a_run_records_what_reproduces_it(tmp_path):
     assert (made.versions["numpy"], len(made.data_hash)) == (np.__version__, 64)
 
 
+def test_format_1_keeps_the_scores_behind_average_precision():
+    report = evalkit.load_report(FORMAT_1)
+    name, classes = report.scores["system"][0], report.to_dict()["data"]["classes"]
+    by_fold = [
+        average_precision_score(fold["label"] == label, fold[f"{name}:p_{label}"])
+        for fold in report.predictions.partition_by("repeat", "fold")
+        for label in classes
+    ]
+    assert report.scores["average_precision"][0] == pytest.approx(np.mean(by_fold))
+
+
 def test_format_1_still_opens():
     report = evalkit.load_report(FORMAT_1).to_dict()
     first = json.loads((FORMAT_1 / "report.json").read_text("utf-8"))
@@ -101,7 +113,9 @@ def test_format_1_still_opens():
         for key in ("name", "pipeline", "error", "seconds", "fold_correct", "confusion", "tuned"):
             assert now.get(key) == then.get(key)
         for name, estimate in (then["metrics"] or {}).items():
-            assert now["metrics"][name]["value"] == pytest.approx(estimate["value"])
+            # That report ranked all folds' scores together for average precision.
+            if name != "average_precision":
+                assert now["metrics"][name]["value"] == pytest.approx(estimate["value"])
     assert report["systems"][0]["train"]["correct"] == first["systems"][0]["train"]["correct"]
 
 

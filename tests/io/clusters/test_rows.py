@@ -1,0 +1,197 @@
+"""Rows that belong together stay in one fold, and no others are joined."""
+
+import unicodedata
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import evalkit
+from evalkit.core.errors import UsageError
+from evalkit.io.clusters.duplicate_texts import hash_texts
+from tests.experiments import prepare
+
+VARIATIONS = {
+    "case": str.upper,
+    "punctuation": lambda text: f"“{text.replace(' ', ', ')}”!!",
+    "spaces": lambda text: text.replace(" ", "\u00a0 \t"),
+    "link": lambda text: f"{text} https://t.co/{len(text)}aB?x=1 WWW.example.org",
+    "retweet": lambda text: f"RT @some_one: {text}",
+    "anonymized": lambda text: f"USER {text} URL",
+    "entities": lambda text: f"&quot;{text}&quot;",
+    "decomposed": lambda text: unicodedata.normalize("NFD", text),
+}
+
+
+def sentences(rng, count, alphabet="abcdeéfghiklmnoprstu"):
+    words = ["".join(rng.choice(list(alphabet), 6)) for _ in range(3000)]
+    return [" ".join(rng.choice(words, 8)) for _ in range(count)]
+
+
+def snapshots(name="customer_id", ids=None, entities=100, each=6):
+    """Each entity has a coin flip for a label, and rows that nearly agree."""
+    rng = np.random.default_rng(0)
+    entity = np.repeat(np.arange(entities), each)
+    x = rng.normal(size=(entities, 3))[entity] + rng.normal(scale=0.02, size=(len(entity), 3))
+    columns = {name: [f"C{e}" for e in entity] if ids is None else ids(entity)}
+    label = rng.permutation(entities)[entity] % 2
+    return pl.DataFrame(columns | dict(zip("abc", x.T, strict=True)) | {"label": label})
+
+
+def accuracy(report):
+    return report.scores["value"][0]
+
+
+def findings(report):
+    return {each["code"]: each["message"] for each in report.to_dict()["findings"]}
+
+
+@pytest.mark.parametrize("vary", VARIATIONS.values(), ids=VARIATIONS)
+def test_near_duplicates_of_noise_score_as_noise(vary):
+    rng = np.random.default_rng(0)
+    x, y = sentences(rng, 200), rng.integers(2, size=200).tolist()
+    data = [*x, *map(vary, x)], y * 2
+    assert np.bincount(prepare(data, "nb").rows.clusters).tolist() == [2] * 200
+    assert accuracy(evalkit.compare(data, "nb")) < 0.62
+
+
+@given(
+    st.lists(st.sampled_from(["pâté", "art", "rat", "привет", "猫", "😀", "42"]), min_size=1),
+    st.lists(st.sampled_from(list(VARIATIONS.values())), max_size=3),
+)
+def test_any_mix_of_variations_is_a_duplicate(words, variations):
+    changed = text = " ".join(words)
+    for vary in variations:
+        changed = vary(changed)
+    first, second, other = hash_texts(pl.Series([text, changed, text + " x"]), [""])
+    assert first is not None
+    assert first == second != other
+
+
+def test_texts_that_differ_in_content_are_not_duplicates():
+    texts = ["listen", "silent", "good 😀", "good 😡", "http://a.org", "http://b.org", "@a", "@b"]
+    texts += ["a@b.org", "a@c.org", ":)", ":(", "да", "нет", "", "", "NA", "NA", "n/a", "n/a"]
+    assert prepare((texts, [0, 1] * 10), "nb").rows.clusters is None
+
+
+@pytest.mark.parametrize(
+    ("name", "ids"),
+    [
+        ("customer_id", None),
+        ("PatientID", lambda entity: entity + 1000),
+        ("Account No", lambda entity: [f"{e:05}" for e in entity]),
+        ("user", lambda entity: [None if e % 20 == 0 and e < 50 else f"u{e}" for e in entity]),
+    ],
+)
+@pytest.mark.parametrize("split", ["stratified", "holdout", "leave-one-out"])
+def test_an_id_that_shares_labels_is_the_group(name, ids, split):
+    report = evalkit.compare(snapshots(name, ids), "knn", split=split)
+    assert accuracy(report) < 0.72
+    assert report.to_dict()["source"]["columns"]["group"] == [name]
+    assert "--independent" in findings(report)["grouped_by_id"]
+
+
+def test_the_advised_option_undoes_the_grouping_but_ignoring_the_column_does_not():
+    assert accuracy(evalkit.compare(snapshots(), "knn", ignore="customer_id")) < 0.7
+    report = evalkit.compare(snapshots(), "knn", independent="customer_id")
+    assert accuracy(report) > 0.95
+    assert not findings(report)
+
+
+def test_a_split_by_position_reports_inferred_groups_and_is_not_refused():
+    report = evalkit.compare(snapshots(), "knn", split="round-robin")
+    assert {"grouped_by_id", "groups_in_training"} <= findings(report).keys()
+
+
+def test_ids_that_say_nothing_or_name_the_class_are_no_groups():
+    rng = np.random.default_rng(0)
+    frame = snapshots(ids=rng.permutation).with_columns(class_id=pl.col("label") + 7)
+    assert prepare(frame, "knn").rows.clusters is None
+
+
+def test_the_reviews_repeating_ids_are_no_groups(data):
+    path, columns = data / "reviews/all_sentiment_shuffled.txt", "topic,label,id,text"
+    assert prepare(path, "nb", columns=columns).rows.groups is None
+
+
+def test_a_common_text_does_not_chain_inferred_groups():
+    rng = np.random.default_rng(0)
+    speaker, text = np.repeat(np.arange(20), 20), sentences(rng, 400)
+    text[::20] = ["ok"] * 20
+    frame = pl.DataFrame({"speaker": speaker, "text": text, "label": speaker % 2})
+    assert np.bincount(prepare(frame, "nb").rows.clusters).tolist() == [20] * 20
+
+
+def test_a_copy_joins_two_inferred_groups():
+    frame = snapshots()
+    copy = frame[0].with_columns(customer_id=pl.lit("C99"))
+    clusters = prepare(pl.concat([frame, copy]), "knn").rows.clusters
+    assert clusters[0] == clusters[599]
+
+
+def with_block(value):
+    rng = np.random.default_rng(0)
+    sick = np.arange(320) < 40
+    x = rng.normal(size=(2, 320)) + 4 * sick
+    block = pl.DataFrame({"a": [value] * 400, "b": [value] * 400}, {"a": float, "b": float})
+    rows = pl.DataFrame({"a": x[0], "b": x[1], "label": np.where(sick, "sick", "well")})
+    return pl.concat([rows, block.with_columns(label=pl.lit("well"))])
+
+
+@pytest.mark.parametrize("value", [0.0, None])
+def test_rows_of_zeros_or_missing_values_are_independent(value):
+    assert (
+        evalkit.compare(with_block(value), "logistic", require="logistic>majority").exit_status == 0
+    )
+
+
+def test_a_large_block_of_copies_is_named_with_an_option_that_frees_it():
+    frame, claim = with_block(-1.5), "logistic>majority"
+    message = findings(evalkit.compare(frame, "logistic"))["large_cluster"]
+    assert "400 of the 720 rows are duplicates of row 320" in message
+    assert "--independent duplicates" in message
+    assert (
+        evalkit.compare(frame, "logistic", require=claim, independent="duplicates").exit_status == 0
+    )
+
+
+def test_a_holdout_is_never_one_block_against_a_few_rows():
+    data = ["checked twice"] * 199 + ["something else"], [0, 1] * 100
+    with pytest.raises(UsageError, match="199 of the 200 rows are duplicates"):
+        evalkit.splits(data, split="holdout")
+    [split] = evalkit.splits(data, split="holdout", independent="duplicates")
+    assert len(split.test) == 40
+
+
+def test_copied_images_stay_together():
+    rng = np.random.default_rng(0)
+    x, y = rng.integers(256, size=(100, 64), dtype=np.uint8), rng.integers(2, size=100)
+    assert accuracy(evalkit.compare((np.vstack([x] * 4), np.tile(y, 4)), "knn(k=1)")) < 0.7
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        [f"this is {word} number {n}" for n in range(20) for word in ("surely", "maybe", "never")],
+        ["red", "green", "blue"] * 20,
+        [1.5, 2.5, 3.5] * 20,
+    ],
+)
+def test_rows_are_duplicates_only_if_all_that_the_pipelines_read_is_the_same(other):
+    premise = np.repeat(sentences(np.random.default_rng(0), 20), 3)
+    frame = pl.DataFrame({"premise": premise, "other": other, "label": ["a", "b", "c"] * 20})
+    both = evalkit.compare(frame, "columns+forest", text="premise")
+    assert "conflicting_labels" not in findings(both)
+    assert (
+        "get 40 of them wrong"
+        in findings(evalkit.compare(frame, "nb", text="premise"))["conflicting_labels"]
+    )
+
+
+def test_a_copied_text_stays_together_although_another_column_differs():
+    rng = np.random.default_rng(0)
+    x, y = sentences(rng, 150), rng.integers(2, size=150).tolist()
+    frame = pl.DataFrame({"text": x * 3, "likes": rng.random(450), "label": y * 3})
+    assert accuracy(evalkit.compare(frame, "columns+logistic")) < 0.65
