@@ -27,6 +27,8 @@ def predict(options: PredictOptions) -> pl.DataFrame:
     check_table_path(options.save_predictions, inputs=[options.data, options.on])
     task, pipelines = find_task(options.task), [options.pipeline]
     experiment = Experiment.prepare(options, task, pipelines, SplitOptions(), unlabelled=options.on)
+    if options.passages and experiment.dataset.inputs.mixed:
+        raise UsageError("--passages reads only words. Name their column with --text.")
     y_pred = predict_passages(experiment, _fit) if options.passages else _fit(experiment).tested[0]
     rows, start = experiment.rows, experiment.dataset.test_start
     positions = pl.Series(rows.positions[start:])

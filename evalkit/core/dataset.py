@@ -21,10 +21,16 @@ class Inputs:
     """Strings, never null."""
     table: pl.DataFrame | None = None
     """The other feature columns: Float64 for numbers, a sorted Enum for categories and String
-    for free text. A missing value is null."""
+    for free text. A missing value is null. A date is a number, and adds categories such as
+    `name (month)`."""
     matrix: Matrix | None = None
     given: Any = None
     """The features as Python passed them (a frame, an array), for the user's own estimators."""
+    mixed: bool = False
+    """Whether the text is just the one column of prose in a table, so that a pipeline that names
+    no featurizer reads both."""
+    unreadable: str | None = None
+    """Why the columns beside a text cannot be converted. It stops only pipelines that read them."""
 
     @property
     def kind(self) -> Literal["text", "table", "matrix"]:

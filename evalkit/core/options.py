@@ -42,6 +42,9 @@ class ReadOptions(Options):
     ignore: Sequence[str] = param((), "Columns to leave out of the features.", metavar="COL,...")
     columns: Sequence[str] = param((), "Column names for a headerless file.", metavar="NAME,...")
     missing: Sequence[str] = param((), "More markers of a missing value.", metavar="MARKER,...")
+    date_order: Literal["dmy", "mdy", "ymd"] | None = param(
+        None, "How to read a date such as 01/02/2024.", metavar="ORDER"
+    )
     reader: str | None = param(None, "The file's format, if it is not detected.", metavar="NAME")
     encoding: str | None = param(None, "The file's encoding, such as gb18030.", metavar="NAME")
 

@@ -1,8 +1,9 @@
 """An experiment: data, pipelines and splits, checked and ready to run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -25,7 +26,7 @@ from evalkit.io.column_names import require_column
 from evalkit.io.datasets import load_dataset
 from evalkit.metrics.base import Metric, MetricSet
 from evalkit.pipeline.from_options import as_list, find_metrics, make_splitter, parse_pipelines
-from evalkit.pipeline.planning import PipelineGrid, make_grid
+from evalkit.pipeline.planning import PipelineGrid, make_grid, report_unread_columns
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.fit_context import Task
 from evalkit.plugin.readers import Table
@@ -43,8 +44,13 @@ class TrainingTask(ABC):
     """Pipelines that ignore the input. Gains are over the first one that has a score."""
 
     @abstractmethod
-    def read_target(self, tables: Sequence[Table], column: str) -> tuple[Target, Sequence[Finding]]:
-        """Read the label column of the training table and of any test table, end to end."""
+    def read_target(
+        self, tables: Sequence[Table], column: str, given: Collection[str]
+    ) -> tuple[Target, Sequence[Finding]]:
+        """Read the label column of the training table and of any test table, end to end.
+
+        `given` names the options that the user set, such as `task`.
+        """
 
     @abstractmethod
     def default_pipelines(self, inputs: Inputs, metric: Metric) -> Sequence[str]:
@@ -95,8 +101,9 @@ class Experiment:
         named = parse_pipelines(pipelines, registry)
         not_features = [*filter(None, [domain]), *(splitter.reads if splitter else ())]
         reading = replace(options, ignore=(*options.ignore, *not_features))
+        read_target = partial(task.read_target, given=options.given)
         dataset = load_dataset(
-            options.data, reading, registry, task.read_target, splitting.test, unlabelled
+            options.data, reading, registry, read_target, splitting.test, unlabelled
         )
         inputs, source = dataset.inputs, dataset.source
         named = named or parse_pipelines(task.default_pipelines(inputs, metrics.primary), registry)
@@ -109,6 +116,7 @@ class Experiment:
             dataset,
             target=task.set_positive(dataset.target, asked, np.s_[: dataset.test_start]),
             source=source,
+            findings=(*dataset.findings, *report_unread_columns(grids, inputs)),
             columns=_select_columns(dataset.columns, [*not_features, *slices], source.name),
         )
         rows = make_rows(dataset)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from evalkit.core.errors import InputError, UsageError, listing
@@ -108,15 +109,33 @@ def read_unlabelled(
 ) -> Table:
     """Read the rows to predict. For text, a file that is not clearly a table has one per line."""
     align = partial(align_columns, first=first, roles=roles, reading=reading, has_labels=False)
-    if isinstance(source, Table) or source.suffix not in ("", ".txt", ".text") or not roles.text:
+    if isinstance(source, Table):
         return align(sources.read_source(source, reading, registry))
+    source = replace(source, keep_empty_rows=True)
+    if source.suffix not in ("", ".txt", ".text") or not roles.text:
+        return align(
+            _drop_final_blank_lines(sources.read_source(source, reading, registry), source)
+        )
+    header_line = 0
     with suppress(InputError):
         table = sources.read_source(source, reading, registry)
         if _is_table(table, first, roles):
-            return align(table)
-    numbers, texts = source.lines()
-    table = Table(texts.to_frame("text"), text="text", lines=numbers.to_numpy(), name=source.name)
+            if table.frame.width > 1 or source.head[0] != table.frame.columns[0]:
+                return align(table)
+            header_line = source.lines()["number"][0]
+    source.check_lines()
+    texts = pl.read_lines(source.utf8.rstrip(), name="text")[header_line:]
+    lines = np.arange(len(texts)) + header_line + 1
+    table = Table(texts, text="text", lines=lines, name=source.name)
     return align(sources.read_source(table, reading, registry))
+
+
+def _drop_final_blank_lines(table: Table, file: File) -> Table:
+    """In a file of one column a blank line is an empty row, unless nothing follows it."""
+    if table.frame.width > 1 or table.lines is None or not file.head or table.matrix is not None:
+        return table
+    rows = int(np.count_nonzero(table.lines <= file.utf8.rstrip().count(b"\n") + 1))
+    return replace(table, frame=table.frame[:rows], lines=table.lines[:rows])
 
 
 def _is_table(table: Table, first: Table, roles: ColumnRoles) -> bool:

@@ -17,6 +17,9 @@ TEXTS = (
     {"review", "tweet", "message", "sentence", "utterance", "document", "sms", "texts"}
     | {"body", "content", "comment", "review_text", "tweet_text", "comment_text"},
 )
+ONLY_TEXTS = {"text", "texts", "sentence", "utterance", "tweet", "sms"}
+ONLY_TEXTS |= {"review_text", "tweet_text", "comment_text"}
+"""Names that say the rows are texts. A `comment` or a `message` may be one column among many."""
 OTHERS = {"id", "row", "fold", "group", "prediction", "predictions", "predicted", "pred", "y_pred"}
 
 
@@ -44,6 +47,8 @@ def require_column(
     if found := find_column(name, columns):
         return found
     hint = suggestion(name, columns) if has_header else "It has no header: add --columns."
+    if "," in name and all(find_column(each, columns) for each in map(str.strip, name.split(","))):
+        hint = "Name one column: evalkit supports neither multi-label tasks nor several texts."
     purpose = f" for {option}" if option else ""
     raise InputError(f"{source} has no column {name!r}{purpose}. {hint}")
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import polars as pl
 
 from evalkit.core.errors import InputError, UsageError
 from evalkit.core.options import ReadOptions
-from evalkit.io import column_names, column_types
+from evalkit.io import column_names, column_types, dates, other_tasks
 from evalkit.io.column_names import require_column
 from evalkit.io.column_types import quote_cell
 from evalkit.io.python_objects import strip_text
@@ -26,6 +27,8 @@ class ColumnRoles:
     group: str | None
     features: tuple[str, ...]
     """The other columns that may be features."""
+    text_is_guess: bool = False
+    """Whether neither the user, the format nor the column's name says that it is the text."""
 
 
 def find_roles(table: Table, reading: ReadOptions) -> ColumnRoles:
@@ -47,13 +50,31 @@ def find_roles(table: Table, reading: ReadOptions) -> ColumnRoles:
     label = label or _find_label(table, free, text)
     free = [name for name in free if name != label]
     if table.matrix is None:
-        # A column of words may serve as both the ids and the text.
-        shared = [row_id] if row_id and row_id == table.text else []
-        text = text or _find_text(table, free + shared)
+        text = text or _find_text(table, free)
+        if row_id and not text and _is_also_text(table, row_id, free):
+            text = _find_text(table, [row_id])
     if row_id is None and reading.id is None:
         unique = (name for name in ids if table.frame[name].head(10_000).is_unique().all())
         row_id = column_names.match_name("id", ids) or next(unique, None)
-    return ColumnRoles(label, text, row_id, group, tuple(name for name in free if name != text))
+    features = tuple(name for name in free if name != text and table.frame[name].count())
+    named = text == table.text or column_names.normalize_name(text or "") in column_names.ONLY_TEXTS
+    return ColumnRoles(
+        label, text, row_id, group, features, bool(text) and not (reading.text or named)
+    )
+
+
+def _is_also_text(table: Table, row_id: str, free: list[str]) -> bool:
+    """Whether the column named by `--id` is the text too, as when words are their own ids."""
+    if row_id == table.text or column_names.find_conventional(column_names.TEXTS, [row_id]):
+        return True
+    return not column_names.is_id(row_id) and not _first_varying(table, free, 1)
+
+
+def _first_varying(table: Table, names: Sequence[str], most: int) -> list[str]:
+    """Return the first columns that are neither empty nor constant. The others decide nothing."""
+    columns = (table.frame[name] for name in names)
+    varying = (c.name for c in columns if c.head(100).n_unique() > 1 or c.n_unique() > 1)
+    return list(islice(varying, most))
 
 
 def _is_id(table: Table, name: str) -> bool:
@@ -65,7 +86,7 @@ def _is_id(table: Table, name: str) -> bool:
         return False
     index_names = column_names.default_name(0), "index", "row", ""
     if table.named and column_names.normalize_name(name) in index_names:
-        return column.n_unique() == len(column)
+        return column.n_unique() == len(column) and not _holds_dates(column)
     counts = strip_text(column.head(1000)).cast(pl.Int64, strict=False)
     consecutive = (counts.diff() == 1).sum() == len(counts) - 1
     return len(counts) >= 20 and counts[0] in (0, 1) and consecutive
@@ -73,8 +94,12 @@ def _is_id(table: Table, name: str) -> bool:
 
 def _find_label(table: Table, free: list[str], text: str | None) -> str:
     if table.label in free:
+        other_tasks.check_single_label_column(table)
         return str(table.label)
     found = column_names.find_conventional(column_names.LABELS, free)
+    if not found and len(free) > (1 if text else 2):
+        varying = _first_varying(table, free, 3)
+        free = varying if len(varying) == (1 if text else 2) else free
     if not found and text and len(free) == 1:
         found = free
     if not found and len(free) == 2 and table.matrix is None:
@@ -104,17 +129,24 @@ def _find_text(table: Table, free: list[str]) -> str | None:
     strings = [name for name in free if _has_letters(table.frame[name])]
     # A column of remarks that most rows leave empty does not make a table text.
     filled = [name for name in strings if table.frame[name].count() > len(table) / 2]
+    filled = [name for name in filled if not _holds_dates(table.frame[name])]
     samples = {name: column_types.sample_values(table.frame[name]) for name in filled}
     words = {name: column_types.mean_words(samples[name]) for name in filled}
     varied = [name for name in filled if column_types.is_varied(samples[name])]
     prose = [name for name in varied if words[name] >= PROSE_WORDS]
     named = column_names.find_conventional(column_names.TEXTS, filled)
-    if len(free) == 1:
-        prose = varied or [name for name in filled if words[name] >= 3]
+    if len(only := free if len(free) == 1 else _first_varying(table, free, 2)) == 1:
+        prose = varied or [name for name in only if name in filled and words[name] >= 3]
     found = [name for name in named if name in varied or words[name] >= 2] or prose
-    if len(found) > 1:
-        raise _ambiguous_role_error(table, "text", found, "--text COL")
-    return found[0] if found else None
+    if len(found) > 1 and not _first_varying(table, [n for n in free if n not in found], 1):
+        fix = "--text COL; pipelines that start with columns+ then read the others too"
+        raise _ambiguous_role_error(table, "text", found, fix)
+    # In a table with several columns of prose, each is a feature like the other columns.
+    return found[0] if len(found) == 1 else None
+
+
+def _holds_dates(column: pl.Series) -> bool:
+    return dates.look_like_dates(column_types.sample_values(column))
 
 
 def _has_letters(column: pl.Series) -> bool:

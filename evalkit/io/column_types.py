@@ -1,4 +1,4 @@
-"""Infers whether each column is numeric, categorical or free text, and converts it."""
+"""Infers whether each column is numeric, a date, categorical or free text, and converts it."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from evalkit.core.errors import InputError
+from evalkit.core.options import ReadOptions
+from evalkit.io import dates
 from evalkit.io.python_objects import as_text
 
 MISSING = {"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"}
@@ -17,6 +19,8 @@ NUMBER = re.compile(r"[-+−($€£¥]{0,2}\s?[.,]?\d[\d.,\s'’]*([eE][-+]?\d+)
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[{UNSPACED}]|[^\W\d][^\s{UNSPACED}]*")
 SAMPLE = 500
+PADDING = "\0" + "".join(filter(str.isspace, map(chr, range(0x3001))))
+"""White space, and the NUL with which fixed-width exports pad their fields."""
 
 Place = Callable[[int], str]
 
@@ -59,22 +63,32 @@ def is_varied(cells: Sequence[str]) -> bool:
 
 
 def convert_columns(
-    frame: pl.DataFrame, missing: Sequence[str], place: Place, training: int
+    frame: pl.DataFrame, reading: ReadOptions, place: Place, training: int
 ) -> pl.DataFrame:
-    """Convert each column to Float64, a sorted Enum or String, and drop id-like columns.
+    """Convert each column to Float64, a sorted Enum or String, and drop empty and id-like ones.
 
+    A date becomes a number under its own name, followed by columns such as `name (month)`.
     The first `training` rows decide, so that a test file cannot change how they are read.
     Whole frames are converted at once where possible, since a table may have thousands of columns.
     """
     frame = frame.select(~pl.selectors.nested())
-    markers = pl.Series([*MISSING, *missing]).str.strip_chars()
+    frame = frame.with_columns(pl.col(pl.Duration, pl.Time).to_physical())
+    markers = pl.Series([*MISSING, *reading.missing]).str.strip_chars()
     formats = (COMMA, POINT) if _has_decimal_commas(frame[:training]) else (POINT, COMMA)
     columns = {column.name: column for column in _cast_plain_numbers(frame, formats[0])}
+    for name in _find_compact_dates(pl.DataFrame(columns)[:training]):
+        del columns[name]
     others = [column for column in frame if column.name not in columns]
     declared = {each.name for each in others if isinstance(each.dtype, pl.Enum | pl.Categorical)}
     text = pl.DataFrame([as_text(column) for column in others])
-    for cells in _mask_missing(text.select(pl.all().str.strip_chars()), markers):
+    calendar: dict[str, list[pl.Series]] = {}
+    for cells in _mask_missing(text.select(pl.all().str.strip_chars(PADDING)), markers):
         train, infer = cells[:training], cells.name not in declared
+        times = dates.parse_dates(cells, training, reading.date_order, place) if infer else None
+        if times is not None:
+            features = dates.date_features(cells.name, times, training)
+            columns[cells.name], *calendar[cells.name] = features
+            continue
         values = train.unique(maintain_order=True).drop_nulls()
         numbers = _infer_numbers(train, values, formats, place) if infer else None
         if numbers is not None and len(train) < len(cells):
@@ -95,7 +109,15 @@ def convert_columns(
                 " Fix it, or add --missing=inf,-inf."
             )
     columns |= numeric.to_dict()
-    return pl.DataFrame([columns[name] for name in frame.columns if name in columns])
+    kept = [name for name in frame.columns if name in columns and columns[name][:training].count()]
+    added = [each for name in kept for each in calendar.get(name, ()) if each.name not in frame]
+    return pl.DataFrame([*(columns[name] for name in kept), *added])
+
+
+def _find_compact_dates(numbers: pl.DataFrame) -> list[str]:
+    """Return the numeric columns that may hold dates like 20241231."""
+    within = numbers.head(SAMPLE).select(pl.all().is_between(1900_01_01, 2099_12_31).mean())
+    return [column.name for column in within if (column[0] or 0) > 0.5]
 
 
 def _is_prose(values: pl.Series) -> bool:

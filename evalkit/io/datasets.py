@@ -1,5 +1,6 @@
 """Loads the training set, a test set and unlabelled rows into one `Dataset`."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -84,7 +85,7 @@ def load_dataset(
         groups=_identify_rows(rows, roles.group, reading.group, "group"),
         columns=columns,
         verbatim=as_text(columns[roles.text]).fill_null("") if roles.text else None,
-        test_start=int(keep[: len(first)].sum()) if len(parts) > 1 else None,
+        test_start=rows.training if len(parts) > 1 else None,
         findings=tuple(findings),
     )
 
@@ -96,6 +97,7 @@ class KeptRows:
         self.parts, self.keep = parts, keep
         each = [np.arange(len(part), dtype=np.int32) for part in parts]
         self.positions: Codes = filter_rows(np.concatenate(each), keep)
+        self.training = int(keep[: len(parts[0])].sum())
 
     def place(self, row: int) -> str:
         ends = np.cumsum([len(part) for part in self.parts])
@@ -116,13 +118,13 @@ def _build_inputs(
         matrix = filter_rows(_stack_matrices(parts), rows.keep)
         same = all(part.given is part.matrix for part in parts)
         return Inputs(count, matrix=matrix, given=matrix if same else _stack_given(rows))
-    everywhere = set.intersection(*(set(part.frame.columns) for part in parts))
-    shared = [name for name in roles.features if name in everywhere]
-    training = int(rows.keep[: len(parts[0])].sum())
-    table = None
-    if shared:
-        converted = convert_columns(columns[shared], reading.missing, rows.place, training)
-        table = converted if converted.width else None
+    table, unreadable = None, None
+    try:
+        table = _convert_features(rows, columns, roles, reading)
+    except InputError as error:
+        if not roles.text:
+            raise
+        unreadable = str(error)
     text = strip_text(columns[roles.text]).fill_null("") if roles.text else None
     if text is not None and not text.str.len_bytes().max():
         raise InputError(
@@ -132,17 +134,41 @@ def _build_inputs(
     if text is None and table is None:
         raise InputError(
             f"{parts[0].name} has no features: beside the label it has"
-            f" {listing(columns.drop(roles.label).columns) or 'nothing'}, and ids and ignored"
-            " columns are left out. If a column is the text, name it with --text."
+            f" {listing(columns.drop(roles.label).columns) or 'nothing'}, and ids, empty"
+            " columns and ignored ones are left out. If a column is the text, name it with --text."
         )
     if not python_objects.is_frame(parts[0].given) or roles.label not in parts[0].given.columns:
         named = [n for n in (*reading.ignore, reading.id, reading.group) if isinstance(n, str)]
         features = parts[0].frame.drop(roles.label).columns
         left_out = {find_column(name, features) for name in named}
         kept = [name for name in features if name not in left_out] if named else None
-        return Inputs(count, text, table, given=_stack_given(rows, kept))
-    given = _stack_given(rows, table.columns) if text is None and table is not None else None
-    return Inputs(count, text, table, given=given)
+        given = _stack_given(rows, kept)
+    elif text is None and table is not None:
+        given = _stack_given(rows, [name for name in table.columns if name in columns])
+    else:
+        given = None
+    varies = table is not None and (any(c[: rows.training].n_unique() > 1 for c in table))
+    mixed = roles.text_is_guess and (varies or unreadable is not None)
+    return Inputs(count, text, table, given=given, mixed=mixed, unreadable=unreadable)
+
+
+def _convert_features(
+    rows: KeptRows, columns: pl.DataFrame, roles: ColumnRoles, reading: ReadOptions
+) -> pl.DataFrame | None:
+    first, *others = rows.parts
+    names = list(roles.features)
+    if not roles.text_is_guess:  # Beside a text, the other files need not have the other columns.
+        names = [name for name in names if all(name in part.frame for part in others)]
+    if not names:
+        return None
+    table = convert_columns(columns[names], reading, rows.place, rows.training)
+    for part in others:
+        if absent := [name for name in names if name in table and name not in part.frame]:
+            raise InputError(
+                f"{part.name} lacks {listing(absent)}, which {first.name} has. Leave them out with"
+                f" --ignore, or add --text {shlex.quote(str(roles.text))} to read only the text."
+            )
+    return table if table.width else None
 
 
 def _stack_given(rows: KeptRows, columns: Sequence[str] | None = None) -> Any:
@@ -213,7 +239,7 @@ def _describe_roles(table: Table, roles: ColumnRoles, inputs: Inputs) -> dict[st
     schema = {} if inputs.table is None else inputs.table.schema
     kinds = {"numeric": pl.Float64, "categorical": pl.Enum, "free text": pl.String}
     for role, kind in kinds.items():
-        found[role] = tuple(name for name in schema if schema[name] == kind)
+        found[role] = tuple(name for name in schema if schema[name] == kind and name in table.frame)
     used = {name for some in found.values() for name in some}
     found["ignored"] = tuple(name for name in table.frame.columns if name not in used)
     return {role: some for role, some in found.items() if some}

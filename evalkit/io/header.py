@@ -62,7 +62,8 @@ def build_table(
 ) -> Table:
     """Build a table from a grid of strings. `fields` gives each row's width, if that can vary."""
     grid = Grid(cells, lines, np.full(len(lines), cells.width) if fields is None else fields)
-    grid = grid.without(grid.rows_where(_blank_mask) & (grid.fields <= cells.width))
+    widest_blank = cells.width - 1 if file.keep_empty_rows else cells.width
+    grid = grid.without(grid.rows_where(_blank_mask) & (grid.fields <= widest_blank))
     if not cells.width or not len(grid.lines):
         return Table(pl.DataFrame())
     sample = grid.cells.head(max(TITLE_ROWS, min(2000, 50_000 // cells.width))).rows()

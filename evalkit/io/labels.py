@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -17,6 +17,7 @@ from evalkit.core.arrays import Codes
 from evalkit.core.dataset import Finding
 from evalkit.core.errors import InputError, LimitError, UsageError, listing, suggestion
 from evalkit.core.target import NO_CLASS, ClassTarget
+from evalkit.io import other_tasks
 from evalkit.io.python_objects import as_text
 from evalkit.plugin.readers import Table
 
@@ -66,20 +67,22 @@ def encode_labels(columns: Sequence[pl.Series]) -> EncodedLabels:
     return EncodedLabels(classes, tuple(codes), tuple(_report_spellings(merged, kept_apart)))
 
 
-def read_classes(tables: Sequence[Table], name: str) -> tuple[ClassTarget, Sequence[Finding]]:
+def read_classes(
+    tables: Sequence[Table], name: str, given: Collection[str] = ()
+) -> tuple[ClassTarget, Sequence[Finding]]:
     """Encode and check the label column of a training table and of any test table, end to end."""
     for table in tables:
         check_class_count(table.frame[name], f"{table.name}: the label column {name!r}")
     encoded = encode_labels([table.frame[name] for table in tables])
+    check_labels(encoded, f"{tables[0].name}: the label column {name!r}", given)
     if len(tables) > 1:
         trained, tested = (set(np.unique(codes)) - {NO_CLASS} for codes in encoded.codes)
-        if trained and not trained & tested:
+        if not trained & tested:
             names, test_names = ([encoded.classes[i] for i in sorted(s)] for s in (trained, tested))
             raise InputError(
                 f"{tables[1].name} has {listing(test_names) or 'no'} labels, and none of the"
                 f" classes {listing(names)} of {tables[0].name}. Spell them the same in both."
             )
-    check_labels(encoded, f"{tables[0].name}: the label column {name!r}")
     return ClassTarget(np.concatenate(encoded.codes), encoded.classes), encoded.findings
 
 
@@ -124,35 +127,31 @@ def report_unlabelled(count: int, first_place: str) -> Finding:
     return Finding("rows_without_label", message)
 
 
-def check_labels(labels: EncodedLabels, column: str, *, for_training: bool = True) -> None:
+def check_labels(
+    labels: EncodedLabels, column: str, given: Collection[str] = (), *, for_training: bool = True
+) -> None:
     """Raise an error if the labels cannot be classes. `column` names them in the message.
 
+    `given` names the options that the user set, since some of them say what the task is.
     Unless the labels are `for_training`, classes may have any number of rows.
     """
-    classes, rows = labels.classes, sum(int((codes >= 0).sum()) for codes in labels.codes)
-    other = "Name the column of classes with --label"
-    dotted = [name.replace(",", ".") for name in classes]
-    numbers = [Decimal(name) for name in dotted if NUMERIC_LABEL.fullmatch(name)]
-    many = len(classes) > max(10, rows / 2) or len(classes) == rows > 4
-    fractions = len(numbers) == len(classes) and any(n != n.to_integral_value() for n in numbers)
-    if fractions and (many or len(classes) > 20):
-        raise InputError(
-            f"{column} holds continuous values, not classes: {listing(classes, 3)}."
-            f" {other}, or bin the values."
-        )
-    if many and for_training:
+    classes = labels.classes
+    support = np.bincount(np.concatenate(labels.codes) + 1, minlength=len(classes) + 1)[1:]
+    other_tasks.check_single_label(classes, column, given)
+    rows = int(support.sum())
+    if (amounts := other_tasks.find_amounts(classes, rows)) is not None:
+        other_tasks.check_task_is_stated(amounts, support, column, given)
+    elif for_training and other_tasks.is_id_like(len(classes), rows):
         raise _id_like_error(column, len(classes), rows)
     if len(classes) > limits.CLASSES:
         raise _limit_error(column, len(classes))
-    known = set(classes)
-    for name in classes:
-        parts = {part.strip(" '\"") for part in re.split(r"[,;|]", name.strip("[]"))}
-        if len(parts) > 1 and (parts <= known or re.fullmatch(r"\[['\"].*['\"]\]", name)):
-            raise _multilabel_error(column, name)
     first = np.flatnonzero(np.bincount(labels.codes[0] + 1)[1:])
     if len(first) < 2:
         found = f"only one class, {classes[first[0]]!r}" if len(first) else "no labels"
-        raise InputError(f"{column} has {found}, and a classifier needs two classes. {other}.")
+        raise InputError(
+            f"{column} has {found}, and a classifier needs two classes. Name the column of classes"
+            " with --label."
+        )
 
 
 def check_class_count(values: pl.Series, column: str) -> None:
@@ -165,21 +164,15 @@ def check_class_count(values: pl.Series, column: str) -> None:
 def _id_like_error(column: str, count: int, rows: int) -> InputError:
     return InputError(
         f"{column} has {count:,} different values in {rows:,} rows, so it is an id, a text or a"
-        " measurement, not a class. Name the column of classes with --label."
+        " measurement, not a class. Name the column of classes with --label; evalkit does not"
+        " support regression."
     )
 
 
 def _limit_error(column: str, count: int) -> LimitError:
     return LimitError(
         f"{column} has {count:,} classes, and the limit is {limits.CLASSES:,}."
-        " Check --label, or merge the rare classes."
-    )
-
-
-def _multilabel_error(column: str, example: object) -> InputError:
-    return InputError(
-        f"{column} has several labels on a row, such as {example!r}, but a row has one class."
-        " Keep one label per row, or evaluate each label on its own as yes or no."
+        " Check --label, or merge the rare classes. evalkit does not support regression."
     )
 
 
@@ -188,7 +181,10 @@ def _unwrap_lists(column: pl.Series) -> pl.Series:
         return column
     lists = column if isinstance(column.dtype, pl.List) else column.arr.to_list()
     if len(several := lists.filter(lists.list.len() > 1)):
-        raise _multilabel_error(f"The column {column.name!r}", several[0].to_list())
+        raise other_tasks.multilabel_error(
+            f"The column {column.name!r} has several labels on a row, such as"
+            f" {several[0].to_list()}"
+        )
     return lists.list.first()
 
 
@@ -201,9 +197,9 @@ def _factorize(text: pl.Series) -> tuple[list[str], NDArray[np.unsignedinteger[A
 
 
 def _normalize(name: str) -> Hashable:
-    """Normalize a label's case, final full stop, trailing `.0` and word separators."""
-    name = unicodedata.normalize("NFKC", name).casefold().replace("−", "-")
-    name = re.sub(r"[\u200b\ufeff]|(?<=\w)\.$", "", name)
+    """Normalize a label's case, final full stop, trailing `.0`, invisible marks and separators."""
+    name = " ".join(unicodedata.normalize("NFKC", name).split()).casefold().replace("−", "-")
+    name = re.sub(r"[\0\u200b\ufeff]|(?<=\w)\.$", "", name)
     return re.sub(r"^([-+]?\d+)[.,]0+$", r"\1", re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)", " ", name))
 
 

@@ -42,7 +42,9 @@ def to_series(values: Any, name: str = "") -> pl.Series:
                 " on a row cannot be evaluated; for one-hot rows, pass their argmax."
             )
         values = np.asarray(values).ravel()
-    if isinstance(values, np.ndarray) and values.dtype.kind in "biufMm":
+    if isinstance(values, np.ndarray) and values.dtype.kind in "Mm":
+        return pl.Series(name, values.astype(f"{values.dtype.kind}8[us]"))  # Polars lacks seconds.
+    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         return pl.Series(name, values.astype(values.dtype.newbyteorder("="), copy=False))
     if isinstance(values, str | bytes | dict | set) or not hasattr(values, "__iter__"):
         raise InputError(f"{name} must have a value per row, not be a {type(values).__name__}.")

@@ -2,14 +2,17 @@
 
 import itertools
 import math
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import polars as pl
+
 from evalkit.core.component import Component, MatrixStep, attribute_errors
-from evalkit.core.dataset import Inputs
-from evalkit.core.errors import UsageError
+from evalkit.core.dataset import Finding, Inputs
+from evalkit.core.errors import InputError, UsageError, listing
 from evalkit.metrics.base import Metric
 from evalkit.pipeline.passthrough import Given
 from evalkit.pipeline.registry import Registry
@@ -72,6 +75,10 @@ class PipelineGrid:
         given_columns = inputs.text is None or hasattr(inputs.given, "columns")
         steps = (extraction.featurizer for extraction in self.extractions)
         return any(given_columns if isinstance(s, Given) else s.reads == "inputs" for s in steps)
+
+    def reads_text(self, inputs: Inputs) -> bool:
+        """Return whether it reads the text, as all but the baselines do if there is one."""
+        return inputs.text is not None and bool(self.extractions)
 
     def check(self, task: Task, metric: Metric) -> None:
         """Refuse, before any training, a classifier that cannot work on this data or metric."""
@@ -143,9 +150,25 @@ def make_grid(name: str, steps: Sequence[Step], inputs: Inputs, registry: Regist
     check_grid_size(math.prod(len(step.candidates) for step in complete))
     combinations = itertools.product(*(step.candidates for step in complete))
     candidates = tuple(_make_pipeline(complete, components) for components in combinations)
+    grid = PipelineGrid(name, "+".join(map(str, complete)), candidates)
+    if inputs.unreadable and grid.reads_columns(inputs):
+        raise InputError(inputs.unreadable)
     for candidate in candidates:
         _check_features(candidate, inputs)
-    return PipelineGrid(name, "+".join(map(str, complete)), candidates)
+    return grid
+
+
+def report_unread_columns(grids: Sequence[PipelineGrid], inputs: Inputs) -> list[Finding]:
+    """Name the pipelines that read only the prose of a table."""
+    names = [grid.name for grid in grids if grid.extractions and not grid.reads_columns(inputs)]
+    if not names or not inputs.mixed or inputs.text is None:
+        return []
+    message = (
+        f"Of the table's columns, only {inputs.text.name!r} is read by {listing(names)}. Add"
+        " the step columns (binned_columns before nb or tfidf) to read the others too, or add"
+        f" --text {shlex.quote(inputs.text.name)} for every pipeline to read only the text."
+    )
+    return [Finding("columns_unread", message)]
 
 
 def add_tokenizer(steps: Sequence[Step], registry: Registry) -> list[Step]:
@@ -193,10 +216,23 @@ def _add_implied_steps(steps: list[Step], inputs: Inputs, registry: Registry) ->
 def _missing_featurizer(steps: Sequence[Step], inputs: Inputs) -> str | None:
     first = steps[0].component
     if isinstance(first, MatrixStep):
-        default = {"text": "words", "table": "columns", "matrix": "given"}[inputs.kind]
-        return default if (form := first.takes(inputs)) == "matrix" else f"given({form})"
+        form = first.takes(inputs)
+        return _default_featurizer(steps, inputs) if form == "matrix" else f"given({form})"
     unread = _reads(steps) == {"inputs"} and not _positions(steps, Given)
     return "words" if inputs.text is not None and unread else None
+
+
+def _default_featurizer(steps: Sequence[Step], inputs: Inputs) -> str:
+    if inputs.text is not None and not inputs.mixed:
+        return "words"
+    if inputs.matrix is not None:
+        return "given"
+    # Prose suits steps that take counts, such as nb, so the numbers beside it become counts too.
+    has_prose = inputs.mixed or (inputs.table is not None and pl.String in inputs.table.dtypes)
+    components = (each for step in steps for each in step.candidates)
+    counts = any(isinstance(each, MatrixStep) and each.non_negative for each in components)
+    columns = "binned_columns" if has_prose and counts else "columns"
+    return f"{columns}+words" if inputs.mixed else columns
 
 
 def _make_pipeline(steps: Sequence[Step], components: Sequence[Component]) -> Pipeline:
@@ -228,8 +264,9 @@ def _check_features(pipeline: Pipeline, inputs: Inputs) -> None:
         if step.non_negative and traits.negative:
             raise UsageError(
                 f"{step.display_name} needs features that are never negative, and {negative_from} "
-                "gives negative ones. Leave out any scaling, as in columns(scale=false), or use a "
-                "step that takes them, such as gaussian_nb, logistic or select(by=anova)."
+                "gives negative ones. Leave out any scaling, as in columns(scale=false), encode a "
+                "table with binned_columns, or use a step that takes them, such as gaussian_nb, "
+                "logistic or select(by=anova)."
             )
         if isinstance(step, Transformer):
             traits = step.gives(traits)

@@ -28,6 +28,8 @@ class File:
     suffix: str = ""
     """The lower-case suffix, without that of the compression: `.csv` for `a.CSV.gz`."""
     encoding: str | None = None
+    keep_empty_rows: bool = False
+    """Whether a row of empty fields is a row. Each of the rows to predict needs an answer."""
 
     @cached_property
     def utf8(self) -> bytes:

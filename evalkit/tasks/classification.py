@@ -1,6 +1,6 @@
 """Classification: each row has one class."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -49,12 +49,18 @@ class Classification(TaskType):
         *(Classes, scores.ClassSlices, CurvesSection, ErrorsSection),
     )
 
-    def read_target(self, tables: Sequence[Table], column: str) -> tuple[Target, Sequence[Finding]]:
-        return read_classes(tables, column)
+    def read_target(
+        self, tables: Sequence[Table], column: str, given: Collection[str]
+    ) -> tuple[Target, Sequence[Finding]]:
+        return read_classes(tables, column, given)
 
     def default_pipelines(self, inputs: Inputs, metric: Metric) -> Sequence[str]:
         many = inputs.rows > _MANY_ROWS
         svm = "logistic(C=10)" if metric.needs == "probabilities" else "svm"
+        if inputs.mixed:
+            if many:
+                return ["nb", "columns+sgd", "tfidf+sgd"]
+            return ["columns+logistic", "columns+forest", "tfidf+logistic(C=10)"]
         if inputs.text is not None:
             sample = inputs.text.head(1000)
             if sample.str.contains(r"[\s\p{Han}]").sum() < len(sample) / 2:

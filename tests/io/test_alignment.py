@@ -46,3 +46,27 @@ def test_columns_with_another_role_are_kept_from_the_users_estimator(load):
     x = pd.DataFrame({"size": np.arange(6) / 4, "Leak": [0, 1] * 3, "team": list("ppqqrr")})
     given = load((x, [0, 1] * 3), ignore=["leak"], group="team").inputs.given
     assert list(given.columns) == ["size"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("new.txt", "five\n\nsix\n"),
+        ("new.txt", "five\r\n \r\nsix\r\n\r\n"),
+        ("new.txt", "text\nfive\n\nsix\n"),
+        ("new.csv", "text\nfive\n\nsix\n\n"),
+        ("new.csv", 'text\nfive\n""\nsix\n'),
+        ("new.csv", "text,label\nfive,\n,\n\nsix,\n"),
+        ("new.jsonl", '{"text": "five"}\n{}\n\n{"text": "six"}\n'),
+    ],
+)
+def test_an_empty_text_to_predict_keeps_its_place(load, write, name, content):
+    dataset = load(write(TEXTS), unlabelled=write(content, name))
+    assert dataset.inputs.text[2:].to_list() == ["five", "", "six"]
+    assert dataset.positions[2:].tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("content", ["k,z\n,\n5,6\n,\n", ",\n5,6\n,\n\n", "k\tz\n\t\n5\t6\n\t\n"])
+def test_an_empty_row_to_predict_keeps_its_place(load, write, content):
+    dataset = load(write("k,z,label\n1,2,a\n3,4,b\n"), unlabelled=write(content, "b.csv"))
+    assert dataset.inputs.table[2:].rows() == [(None, None), (5, 6), (None, None)]

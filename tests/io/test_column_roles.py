@@ -137,3 +137,16 @@ def test_words_may_be_their_own_ids(load, write):
 def test_a_text_column_with_no_text_is_refused(load, write):
     with pytest.raises(InputError, match="'text' is empty in every row"):
         load(write("label,text\na,\nb, \na,\n"))
+
+
+@pytest.mark.parametrize("header", ["text,label", "word,label", "review,label"])
+def test_the_text_of_a_csv_file_may_be_its_id(load, write, header):
+    dataset = load(write(f"{header}\noak,a\nelm,a\ncod,b\n"), id=header.split(",")[0])
+    assert dataset.ids.to_list() == dataset.inputs.text.to_list() == ["oak", "elm", "cod"]
+
+
+@pytest.mark.parametrize("twin", ["10 to 20\0", "10 to\n20", "10  to 20", "10\0 to 20"])
+def test_a_nul_or_a_line_break_makes_no_new_category(load, twin):
+    frame = pl.DataFrame({"age": ["10 to 20", "10 to 20", twin, "old"], "kind": list("pqpq")})
+    dataset = load(frame.with_columns(label="kind"))
+    assert dataset.inputs.table["age"].to_list() == ["10 to 20"] * 3 + ["old"]

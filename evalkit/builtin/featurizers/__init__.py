@@ -1,6 +1,6 @@
 """The built-in featurizers and transformers."""
 
-from evalkit.builtin.featurizers.columns import Columns
+from evalkit.builtin.featurizers.columns import BinnedColumns, Columns
 from evalkit.builtin.featurizers.counts import Chars, Words
 from evalkit.builtin.featurizers.orthography import Letters, Shape
 from evalkit.builtin.featurizers.selection import Select
@@ -11,4 +11,4 @@ from evalkit.plugin import hookimpl
 
 @hookimpl
 def evalkit_featurizers() -> list[type]:
-    return [Words, Chars, Letters, Shape, Columns, Given, Tfidf, Scale, Select]
+    return [Words, Chars, Letters, Shape, Columns, BinnedColumns, Given, Tfidf, Scale, Select]

@@ -112,6 +112,8 @@ def _split_label_and_text(file: File, lines: pl.DataFrame, mark: str) -> Table:
         text=LINE.str.replace(token, ""),
     )
     if len(several := lines["number"].filter(rows["text"].str.contains(token))):
-        cause = f"several tokens start with {mark}, but a row has one class. Keep one of them."
+        cause = (
+            f"several tokens start with {mark}, but multi-label data is not supported. Keep one."
+        )
         raise file.error(several[0], cause)
     return Table(rows, label="label", text="text", lines=lines["number"].to_numpy())

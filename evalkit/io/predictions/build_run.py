@@ -42,7 +42,7 @@ def read_predictions(
     true_labels.check_named_columns(files, options, options.slice)
 
     truth = files[0] if has_truth else None
-    y_true = true_labels.merge_true_labels(join_files(truth, files[-count:]))
+    y_true = true_labels.merge_true_labels(join_files(truth, files[-count:]), options)
     classes = collect_classes(y_true.classes, files[-count:])
     shown = ", ".join(each.name for each in files[: 1 if has_truth else 3])
     shown += f" and {count - 3:,} more" if not has_truth and count > 3 else ""

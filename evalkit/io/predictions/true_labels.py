@@ -33,7 +33,7 @@ class TrueLabels:
     findings: tuple[Finding, ...]
 
 
-def merge_true_labels(joined: Sequence[JoinedFile]) -> TrueLabels:
+def merge_true_labels(joined: Sequence[JoinedFile], reading: ReadOptions) -> TrueLabels:
     """Merge the true labels of all files, and raise an error where they disagree."""
     labelled = [each for each in joined if each.file.roles.label]
     if not labelled:
@@ -57,7 +57,7 @@ def merge_true_labels(joined: Sequence[JoinedFile]) -> TrueLabels:
         joined = [JoinedFile(each.file, each.lines[:, codes != NO_CLASS]) for each in joined]
         codes = codes[codes != NO_CLASS]
     where = f"{labelled[0].file.name}: the label column {labelled[0].file.roles.label!r}"
-    labels.check_labels(replace(encoded, codes=(codes,)), where, for_training=False)
+    labels.check_labels(replace(encoded, codes=(codes,)), where, reading.given, for_training=False)
     return TrueLabels(encoded.classes, codes, joined, tuple(findings))
 
 

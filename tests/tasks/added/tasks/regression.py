@@ -21,7 +21,7 @@ class Regression(TaskType):
     metrics = (Mae,)
     baselines = ("mean",)
 
-    def read_target(self, tables, column):
+    def read_target(self, tables, column, given):
         values = pl.concat(table.frame[column].cast(pl.Float64) for table in tables)
         return NumericTarget(values.to_numpy()), ()
 
