@@ -129,7 +129,6 @@ def _find_text(table: Table, free: list[str]) -> str | None:
     strings = [name for name in free if _has_letters(table.frame[name])]
     # A column of remarks that most rows leave empty does not make a table text.
     filled = [name for name in strings if table.frame[name].count() > len(table) / 2]
-    filled = [name for name in filled if not _holds_dates(table.frame[name])]
     samples = {name: column_types.sample_values(table.frame[name]) for name in filled}
     words = {name: column_types.mean_words(samples[name]) for name in filled}
     varied = [name for name in filled if column_types.is_varied(samples[name])]
@@ -138,6 +137,7 @@ def _find_text(table: Table, free: list[str]) -> str | None:
     if len(only := free if len(free) == 1 else _first_varying(table, free, 2)) == 1:
         prose = varied or [name for name in only if name in filled and words[name] >= 3]
     found = [name for name in named if name in varied or words[name] >= 2] or prose
+    found = [name for name in found if not _holds_dates(table.frame[name])]
     if len(found) > 1 and not _first_varying(table, [n for n in free if n not in found], 1):
         fix = "--text COL; pipelines that start with columns+ then read the others too"
         raise _ambiguous_role_error(table, "text", found, fix)

@@ -110,7 +110,7 @@ def convert_columns(
             )
     columns |= numeric.to_dict()
     kept = [name for name in frame.columns if name in columns and columns[name][:training].count()]
-    added = [each for name in kept for each in calendar.get(name, ()) if each.name not in frame]
+    added = [each for name in kept for each in calendar.get(name, ()) if each.name not in columns]
     return pl.DataFrame([*(columns[name] for name in kept), *added])
 
 

@@ -144,7 +144,7 @@ def _build_inputs(
         kept = [name for name in features if name not in left_out] if named else None
         given = _stack_given(rows, kept)
     elif text is None and table is not None:
-        given = _stack_given(rows, [name for name in table.columns if name in columns])
+        given = _stack_given(rows, _common_columns(table, columns))
     else:
         given = None
     varies = table is not None and (any(c[: rows.training].n_unique() > 1 for c in table))
@@ -156,19 +156,26 @@ def _convert_features(
     rows: KeptRows, columns: pl.DataFrame, roles: ColumnRoles, reading: ReadOptions
 ) -> pl.DataFrame | None:
     first, *others = rows.parts
-    names = list(roles.features)
-    if not roles.text_is_guess:  # Beside a text, the other files need not have the other columns.
-        names = [name for name in names if all(name in part.frame for part in others)]
+    # Beside a text, the other files need not have the other columns.
+    needed = [] if roles.text_is_guess else [part.frame for part in others]
+    common = set(_common_columns(columns, *needed))
+    names = [name for name in roles.features if name in common]
     if not names:
         return None
     table = convert_columns(columns[names], reading, rows.place, rows.training)
     for part in others:
-        if absent := [name for name in names if name in table and name not in part.frame]:
+        if absent := sorted(set(_common_columns(table, columns)) - set(part.frame.columns)):
             raise InputError(
                 f"{part.name} lacks {listing(absent)}, which {first.name} has. Leave them out with"
                 f" --ignore, or add --text {shlex.quote(str(roles.text))} to read only the text."
             )
     return table if table.width else None
+
+
+def _common_columns(frame: pl.DataFrame, *others: pl.DataFrame) -> list[str]:
+    """Return the columns of a frame that all the others have too."""
+    common = set(frame.columns).intersection(*(other.columns for other in others))
+    return [name for name in frame.columns if name in common]
 
 
 def _stack_given(rows: KeptRows, columns: Sequence[str] | None = None) -> Any:
@@ -238,8 +245,9 @@ def _describe_roles(table: Table, roles: ColumnRoles, inputs: Inputs) -> dict[st
     found: dict[str, tuple[str, ...]] = {role: (name,) for role, name in single.items() if name}
     schema = {} if inputs.table is None else inputs.table.schema
     kinds = {"numeric": pl.Float64, "categorical": pl.Enum, "free text": pl.String}
+    read = [] if inputs.table is None else _common_columns(inputs.table, table.frame)
     for role, kind in kinds.items():
-        found[role] = tuple(name for name in schema if schema[name] == kind and name in table.frame)
+        found[role] = tuple(name for name in read if schema[name] == kind)
     used = {name for some in found.values() for name in some}
     found["ignored"] = tuple(name for name in table.frame.columns if name not in used)
     return {role: some for role, some in found.items() if some}

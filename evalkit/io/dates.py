@@ -14,6 +14,7 @@ from evalkit.core.errors import InputError
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _SAMPLE = 200
 _MISSING = ["NaT", "None", "none", "-", "–", "—", ".", "0000-00-00", "0000-00-00 00:00:00"]
+_MISSING += ["0001-01-01", "0001-01-01 00:00:00", "0001-01-01T00:00:00", "0001-01-01T00:00:00Z"]
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH = "|".join([*_MONTHS.split(), "sept", *(name[:3] for name in _MONTHS.split())])
 _WEEKDAY = re.compile(
@@ -25,8 +26,8 @@ _TIME = re.compile(
     re.I,
 )
 _FIELD = re.compile(rf"(?<!\d)\d+|(?<![a-z])(?:{_MONTH})(?![a-z])", re.I)
-_FILLER = re.compile(r"(?:[-\s,./:年月日T@]|st|nd|rd|th|of|at|%A|%T|\([A-Za-z ]+\))*")
-_COMPACT = re.compile(r"(?:19|20)\d{6}(T\d{6}Z?)?")
+_FILLER = re.compile(r"(?:[-\s,./:年月日T@]|st|nd|rd|th|of|at|%A|%T|[(\[][A-Za-z /_]+[)\]])*")
+_COMPACT = re.compile(r"(?:19|20)\d{6}(T\d{6}Z?| \d\d:\d\d(?::\d\d)?)?")
 
 _LAYOUTS = {"Ynn": "Ymd", "Ybn": "Ybd", "bnY": "bdY", "nbY": "dbY", "bnn": "bdy", "nbn": "dby"}
 _LAYOUTS |= {"Yn": "Ym", "nY": "mY", "bY": "bY", "Yb": "Yb"}
@@ -43,7 +44,10 @@ class _Format:
     """Minutes ahead of UTC. The zone is part of the pattern, so the local time is what is read."""
 
     def parse(self, cells: pl.Series) -> pl.DataFrame:
-        local = pl.first().str.to_datetime(self.pattern, time_unit="ms", strict=False, cache=False)
+        repeats = "%M" not in self.pattern  # Caching pays for dates, but seldom for times.
+        local = pl.first().str.to_datetime(
+            self.pattern, time_unit="ms", strict=False, cache=repeats
+        )
         # `%Y` accepts the 24 of 1/2/24 as well.
         frame = (
             cells.to_frame()
@@ -58,8 +62,9 @@ class _Format:
 def _find_format(cell: str, order: str) -> _Format | None:
     """Return the format of a cell that looks like a date, with `order` for one like 01/02/2024."""
     if compact := _COMPACT.fullmatch(cell):
-        return _Format("%Y%m%d" + ("T%H%M%S" + cell[15:] if compact[1] else ""))
-    if len(cell) > 80 or "%" in cell:
+        units = iter(["%H", "%M", "%S"])
+        return _Format("%Y%m%d" + re.sub(r"\d\d", lambda _: next(units), compact[1] or ""))
+    if len(cell) > 80 or "%" in cell or not re.search(r"\d\d", cell):
         return None
     time = _TIME.search(cell)
     date = _WEEKDAY.sub("%A", _TIME.sub("%T", cell, count=1))

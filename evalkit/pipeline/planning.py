@@ -165,7 +165,7 @@ def report_unread_columns(grids: Sequence[PipelineGrid], inputs: Inputs) -> list
         return []
     message = (
         f"Of the table's columns, only {inputs.text.name!r} is read by {listing(names)}. Add"
-        " the step columns (binned_columns before nb or tfidf) to read the others too, or add"
+        " columns (binned_columns before nb or tfidf) to your featurizers to read the rest, or add"
         f" --text {shlex.quote(inputs.text.name)} for every pipeline to read only the text."
     )
     return [Finding("columns_unread", message)]

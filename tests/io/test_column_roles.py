@@ -150,3 +150,9 @@ def test_a_nul_or_a_line_break_makes_no_new_category(load, twin):
     frame = pl.DataFrame({"age": ["10 to 20", "10 to 20", twin, "old"], "kind": list("pqpq")})
     dataset = load(frame.with_columns(label="kind"))
     assert dataset.inputs.table["age"].to_list() == ["10 to 20"] * 3 + ["old"]
+
+
+def test_empty_columns_are_no_features(load, write):
+    assert load(write("label,text,unused\na,b c,\nb,c d,\n")).inputs.table is None
+    with pytest.raises(InputError, match="has no features"):
+        load(write("label,unused,spare\na,,NA\nb,,NA\n"))

@@ -34,6 +34,7 @@ def days(dataset):
         *("{:%Y-%m-%d %H:%M:%S UTC}", "{:%m/%d/%Y %I:%M %p}", "{0:%d/%m/%Y} 0:00"),
         *("{:%a %b %d %H:%M:%S +0000 %Y}", "{:%a, %d %b %Y %H:%M:%S GMT}", "{:%d/%b/%Y:%H:%M:%S}"),
         *("{:%a %b %d %H:%M:%S PDT %Y}", "{:%b %d, %Y at %I:%M%p}", "{:%Y-%m-%d %H:%M:%S,000}"),
+        *("{:%Y%m%d %H:%M}", "{:%Y-%m-%dT%H:%M:%S+00:00[Europe/London]}"),
     ],
 )
 def test_a_date_is_a_number_with_month_and_weekday_however_it_is_spelled(load, write, spelling):
@@ -59,6 +60,13 @@ def test_a_date_is_a_number_with_month_and_weekday_however_it_is_spelled(load, w
 def test_a_frames_date_types_are_read_alike(load, cells):
     kind = pl.DataFrame if isinstance(cells, pl.Series) else pd.DataFrame
     assert load(kind({"when": cells, "label": ["a", "b"] * 20})).inputs.table.rows() == FEATURES
+
+
+def test_a_workbooks_and_a_parquet_files_dates_are_dates(load, write):
+    frame = table([day.date() for day in DAYS])
+    frame.write_excel(write(b"", "a.xlsx"))
+    frame.write_parquet(write(b"", "a.parquet"))
+    assert load("a.xlsx").inputs.table.rows() == load("a.parquet").inputs.table.rows() == FEATURES
 
 
 def test_an_arff_date_and_an_unnamed_index_of_dates_are_dates(load, write):
