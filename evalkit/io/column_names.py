@@ -17,7 +17,7 @@ TEXTS = (
     {"review", "tweet", "message", "sentence", "utterance", "document", "sms", "texts"}
     | {"body", "content", "comment", "review_text", "tweet_text", "comment_text"},
 )
-ONLY_TEXTS = {"text", "texts", "sentence", "utterance", "tweet", "sms"}
+ONLY_TEXTS = {"text", "texts", "sentence", "utterance", "tweet", "sms", "review"}
 ONLY_TEXTS |= {"review_text", "tweet_text", "comment_text"}
 """Names that say the rows are texts. A `comment` or a `message` may be one column among many."""
 OTHERS = {"id", "row", "fold", "group", "prediction", "predictions", "predicted", "pred", "y_pred"}

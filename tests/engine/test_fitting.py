@@ -33,7 +33,12 @@ ON_TEXT = [
     "forest(3)",
     "majority",
 ]
-ON_TABLES = ["columns+logistic", "columns(scale=false)+gaussian_nb", "columns+tree"]
+ON_TABLES = [
+    "columns+logistic",
+    "columns(scale=false)+gaussian_nb",
+    "columns+tree",
+    "binned_columns+nb",
+]
 seeds = st.integers(0, 10_000)
 
 

@@ -21,7 +21,7 @@ def accuracy(frame, pipeline, **options):
     return (pooled(run(frame, [pipeline], **options))[0] == frame["label"].to_numpy()).mean()
 
 
-@pytest.mark.parametrize("prose", [["remarks"], ["Comment"], ["review"], ["notes", "description"]])
+@pytest.mark.parametrize("prose", [["remarks"], ["Comment"], ["message"], ["notes", "description"]])
 @pytest.mark.parametrize("pipeline", ["logistic", "nb", "tfidf+logistic"])
 def test_prose_in_a_table_drops_no_column(prose, pipeline):
     assert accuracy(customers(*prose), pipeline) > 0.8

@@ -80,7 +80,7 @@ class Columns(Featurizer):
 
         def transform(rows: Features) -> Features:
             numbers = scale(impute(rows))
-            return Features.hstack([numbers, rows.columns(counted)]) if rows.width else numbers
+            return Features.hstack([numbers, rows.columns(counted)]) if len(counted) else numbers
 
         return transform
 
