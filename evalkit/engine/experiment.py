@@ -1,8 +1,9 @@
 """An experiment: data, pipelines and splits, checked and ready to run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -10,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from evalkit.core.arrays import Codes
-from evalkit.core.dataset import Dataset, Finding, Inputs, Source
+from evalkit.core.dataset import Dataset, Finding, Inputs
 from evalkit.core.errors import UsageError
 from evalkit.core.options import ClusterOptions, RunOptions, SplitOptions, TrainOptions
 from evalkit.core.progress import progress
@@ -26,7 +27,7 @@ from evalkit.io.column_names import require_column
 from evalkit.io.datasets import load_dataset
 from evalkit.metrics.base import Metric, MetricSet
 from evalkit.pipeline.from_options import as_list, find_metrics, make_splitter, parse_pipelines
-from evalkit.pipeline.planning import PipelineGrid, make_grid
+from evalkit.pipeline.planning import PipelineGrid, make_grid, report_unread_columns
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.fit_context import Task
 from evalkit.plugin.readers import Table
@@ -44,8 +45,13 @@ class TrainingTask(ABC):
     """Pipelines that ignore the input. By default, gains are over the first with a score."""
 
     @abstractmethod
-    def read_target(self, tables: Sequence[Table], column: str) -> tuple[Target, Sequence[Finding]]:
-        """Read the label column of the training table and of any test table, end to end."""
+    def read_target(
+        self, tables: Sequence[Table], column: str, given: Collection[str]
+    ) -> tuple[Target, Sequence[Finding]]:
+        """Read the label column of the training table and of any test table, end to end.
+
+        `given` names the options that the user set, such as `task`.
+        """
 
     @abstractmethod
     def default_pipelines(self, inputs: Inputs, metric: Metric) -> Sequence[str]:
@@ -98,25 +104,21 @@ class Experiment:
         named = parse_pipelines(pipelines, registry)
         not_features = [*filter(None, [domain]), *(splitter.reads if splitter else ())]
         reading = replace(options, ignore=(*options.ignore, *not_features))
+        read_target = partial(task.read_target, given=options.given)
         dataset = load_dataset(
-            options.data, reading, registry, task.read_target, splitting.test, unlabelled
+            options.data, reading, registry, read_target, splitting.test, unlabelled
         )
         inputs, source = dataset.inputs, dataset.source
         named = named or parse_pipelines(task.default_pipelines(inputs, metrics.primary), registry)
         grids = [make_grid(name, steps, inputs, registry) for name, steps in named.items()]
         baselines = _make_baselines(task, inputs, registry)
         asked = source.directives.get("pos-label") if options.positive is None else options.positive
-        if not any(grid.reads_columns(inputs) for grid in grids):
-            source = _ignore_other_columns(source)
-            inputs = inputs if inputs.text is None else replace(inputs, table=None)
         target = task.set_positive(dataset.target, asked, np.s_[: dataset.test_start])
-        rows, found = make_rows(
-            replace(dataset, inputs=inputs, target=target, source=source), options
-        )
+        dataset = replace(dataset, target=target)
+        rows, groupings = make_rows(_keep_read_columns(dataset, grids), options)
         columns = _select_columns(dataset.columns, [*not_features, *slices], source.name)
-        dataset = replace(
-            dataset, target=target, columns=columns, findings=(*dataset.findings, *found)
-        )
+        findings = (*dataset.findings, *report_unread_columns(grids, inputs), *groupings)
+        dataset = replace(dataset, columns=columns, findings=findings)
         rows = replace(rows, columns=columns)
         for grid in grids:
             grid.check(_make_context(rows, options.seed), metrics.primary)
@@ -236,14 +238,15 @@ def _make_context(rows: Rows, seed: int) -> Task:
     return Task(rows.target.classes, seed, positive, directives=rows.source.directives)
 
 
-def _ignore_other_columns(source: Source) -> Source:
-    """Mark the columns beside a text as ignored, since no pipeline reads them."""
-    if "text" not in source.roles:
-        return source
-    roles = dict(source.roles)
+def _keep_read_columns(dataset: Dataset, grids: Sequence[PipelineGrid]) -> Dataset:
+    """Drop the columns beside a text, and mark them as ignored, if no pipeline reads them."""
+    inputs, roles = dataset.inputs, dict(dataset.source.roles)
+    if inputs.text is None or any(grid.reads_columns(inputs) for grid in grids):
+        return dataset
     kinds = ("numeric", "categorical", "free text", "ignored")
     ignored = tuple(name for kind in kinds for name in roles.pop(kind, ()))
-    return replace(source, roles=roles | ({"ignored": ignored} if ignored else {}))
+    source = replace(dataset.source, roles=roles | ({"ignored": ignored} if ignored else {}))
+    return replace(dataset, inputs=replace(inputs, table=None), source=source)
 
 
 def _select_columns(frame: pl.DataFrame, names: Sequence[str], source: str) -> pl.DataFrame:
