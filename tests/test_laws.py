@@ -20,6 +20,7 @@ from tests.experiments import run
 
 SPLITS = {
     "stratified": ["stratified(5)", "stratified(3, repeats=2)"],
+    "shuffled": ["shuffled(4)"],
     "holdout": ["holdout", "holdout(0.3, repeats=4)"],
     "round-robin": ["round-robin(4)"],
     "contiguous": ["contiguous(4)"],

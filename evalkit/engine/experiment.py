@@ -20,7 +20,12 @@ from evalkit.core.target import Target
 from evalkit.engine.inner_folds import InnerSplitter
 from evalkit.engine.provenance import add_provenance, hash_data
 from evalkit.engine.scheduler import Scheduler
-from evalkit.engine.splitting import make_folds, make_test_fold, to_population
+from evalkit.engine.splitting import (
+    adapt_default_splitter,
+    make_folds,
+    make_test_fold,
+    to_population,
+)
 from evalkit.engine.training_fold import Keep, TrainingFold
 from evalkit.io.clusters.rows import make_rows
 from evalkit.io.column_names import require_column
@@ -120,6 +125,7 @@ class Experiment:
         findings = (*dataset.findings, *report_unread_columns(grids, inputs), *groupings)
         dataset = replace(dataset, columns=columns, findings=findings)
         rows = replace(rows, columns=columns)
+        splitter = adapt_default_splitter(splitter, rows) if splitting.split is None else splitter
         for grid in grids:
             grid.check(_make_context(rows, options.seed), metrics.primary)
         return cls(options, task, dataset, rows, grids, baselines, splitter, metrics)

@@ -4,12 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from evalkit.builtin.splitters.stratified import Shuffled, Stratified, is_flattered_by_strata
 from evalkit.core import limits
 from evalkit.core.component import attribute_errors
 from evalkit.core.errors import UsageError
 from evalkit.core.factorize import factorize
 from evalkit.core.run import Fold, Rows
 from evalkit.plugin import Population, Split, Splitter
+
+
+def adapt_default_splitter(splitter: Splitter | None, rows: Rows) -> Splitter | None:
+    """Leave the strata out of the default cross-validation where they would bias the scores."""
+    if isinstance(splitter, Stratified) and is_flattered_by_strata(rows.target.support):
+        return Shuffled(splitter.folds, splitter.repeats)
+    return splitter
 
 
 def to_population(rows: Rows) -> Population:

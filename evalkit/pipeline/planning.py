@@ -76,10 +76,6 @@ class PipelineGrid:
         steps = (extraction.featurizer for extraction in self.extractions)
         return any(given_columns if isinstance(s, Given) else s.reads == "inputs" for s in steps)
 
-    def reads_text(self, inputs: Inputs) -> bool:
-        """Return whether it reads the text, as all but the baselines do if there is one."""
-        return inputs.text is not None and bool(self.extractions)
-
     def check(self, task: Task, metric: Metric) -> None:
         """Refuse, before any training, a classifier that cannot work on this data or metric."""
         for classifier in dict.fromkeys(each.classifier for each in self.candidates):

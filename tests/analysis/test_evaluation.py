@@ -241,6 +241,9 @@ def test_ten_thousand_classes_stay_sparse():
     assert scores["macro_recall"].value == pytest.approx(np.mean(truth == y_pred))
 
 
+UNEVEN_CLASSES = np.repeat(np.arange(20), [5, 15] * 10)
+
+
 @pytest.mark.parametrize(
     ("truth", "folds", "options", "codes"),
     [
@@ -248,8 +251,9 @@ def test_ten_thousand_classes_stay_sparse():
         (np.arange(200) // 100, 5, {"metric": "precision"}, ["class_metric_of_these_models"]),
         (np.arange(200) // 100, 5, {"significance": "mcnemar"}, ["test_ignores_training"]),
         (np.arange(200) // 187, 5, {"metric": "roc_auc"}, ["few_rows_to_rank"]),
-        (np.arange(200) // 10, 5, {}, ["small_classes_flattered"]),
-        (np.random.default_rng(0).permutation(200) // 10, 5, {}, []),
+        (UNEVEN_CLASSES, 5, {}, ["small_classes_flattered"]),
+        (np.random.default_rng(0).permutation(UNEVEN_CLASSES), 5, {}, []),
+        (np.arange(200) // 10, 5, {}, []),
     ],
 )
 def test_a_known_weakness_is_named_only_where_it_applies(truth, folds, options, codes):

@@ -277,3 +277,22 @@ def test_a_leak_is_named_in_a_matrix_and_among_few_groups():
     x = np.column_stack([rng.normal(size=400), y + rng.random(400) / 2])
     report = evalkit.compare((x, y), "tree", group=np.arange(400) // 40)
     assert "the column 1 alone" in report.to_dict()["findings"][0]["message"]
+
+
+def test_the_default_split_is_not_flattered_by_many_small_classes():
+    rng, scores = np.random.default_rng(0), []
+    tastes = rng.dirichlet(np.full(100, 3.0), 60)
+
+    def sample(rows):
+        y = rng.integers(60, size=rows)
+        return rng.multinomial(25, tastes[y]), y
+
+    for _ in range(8):
+        data = sample(300)
+        designs = {}, {"split": "stratified"}, {"test": sample(2000)}
+        fitted = data, data, (data[0][:270], data[1][:270])
+        reports = (evalkit.compare(d, "nb", **o) for d, o in zip(fitted, designs, strict=True))
+        scores.append([report.scores["value"][0] for report in reports])
+    default, stratified, on_new_rows = np.mean(scores, axis=0)
+    assert default == pytest.approx(on_new_rows, abs=0.02)
+    assert stratified > on_new_rows + 0.03

@@ -8,6 +8,7 @@ import numpy as np
 from evalkit.analysis.comparisons import Comparison
 from evalkit.analysis.evaluation import Evaluation
 from evalkit.analysis.optional_tests import ROW_TESTS
+from evalkit.builtin.splitters.stratified import is_flattered_by_strata
 from evalkit.core.arrays import count_values, encode_pairs
 from evalkit.core.target import Target
 from evalkit.metrics.sample import Sample
@@ -24,7 +25,7 @@ def check_baseline(evaluation: Evaluation) -> Iterator[BaselineNotBeaten]:
         yield BaselineNotBeaten(behind)
 
 
-_FEW_ROWS, _MANY_CLASSES, _SMALL_CLASS = 30, 20, 50
+_FEW_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,7 @@ def check_metric(evaluation: Evaluation) -> Iterator[Caveat]:
             yield Caveat("folds_not_ranked", sum(uniform), len(uniform))
     if "few_rows_to_rank" in caveats and len(support) == 2 and support.min() < _FEW_ROWS:
         yield Caveat("few_rows_to_rank", int(support.min()))
-    small = len(support) >= _MANY_CLASSES and np.median(support) < _SMALL_CLASS
-    if small and len(sample.folds) and _is_stratified(sample, target):
+    if is_flattered_by_strata(support) and len(sample.folds) and _is_stratified(sample, target):
         yield Caveat("small_classes_flattered", float(np.median(support)), len(support))
     wins = (pair.p_adjusted or 0 for pair in evaluation.comparisons if pair.winner)
     narrow = any(p > (1 - evaluation.level) / 5 for p in wins)

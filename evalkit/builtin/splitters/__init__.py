@@ -1,7 +1,7 @@
 """The built-in splitters, for cross-validation and holdout evaluation."""
 
 from evalkit.builtin.splitters import unstratified
-from evalkit.builtin.splitters.stratified import Holdout, Stratified
+from evalkit.builtin.splitters.stratified import Holdout, Shuffled, Stratified
 from evalkit.plugin import hookimpl
 
 __all__ = ["Holdout", "Stratified"]
@@ -9,4 +9,4 @@ __all__ = ["Holdout", "Stratified"]
 
 @hookimpl
 def evalkit_splitters() -> list[type]:
-    return [Stratified, Holdout, *unstratified.SPLITTERS]
+    return [Stratified, Shuffled, Holdout, *unstratified.SPLITTERS]

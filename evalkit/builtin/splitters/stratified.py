@@ -1,22 +1,24 @@
-"""Stratified k-fold and holdout splits, which keep groups and duplicates together."""
+"""Random k-fold and holdout splits, which keep groups and duplicates together."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from evalkit.builtin.splitters.stratified_groups import Clusters
 from evalkit.builtin.splitters.unstratified import require_rows, too_few
+from evalkit.core.arrays import Counts
 from evalkit.plugin import Population, Split, Splitter, param
 
 _REPEATS_HELP = "The number of repeats, each with a new shuffle."
 _FREE_DUPLICATES = "If the rows are equal by chance, add --independent duplicates."
+_MANY_CLASSES, _SMALL_CLASS = 20, 50
 _MOST_SHRINKAGE = 4
 """A side of a holdout may be this many times smaller than was asked for."""
 
 
 @dataclass(frozen=True)
-class _Shuffled(Splitter):
+class _Clustered(Splitter):
     mixes_rows = True
 
     keep_copies: bool = field(
@@ -37,7 +39,7 @@ class _Shuffled(Splitter):
 
 
 @dataclass(frozen=True)
-class Stratified(_Shuffled):
+class Stratified(_Clustered):
     """Stratified k-fold cross-validation, with shuffling."""
 
     partitions = True
@@ -56,7 +58,26 @@ class Stratified(_Shuffled):
 
 
 @dataclass(frozen=True)
-class Holdout(_Shuffled):
+class Shuffled(Stratified):
+    """k-fold cross-validation with shuffling, and no stratification."""
+
+    def split(self, rows: Population, seed: int) -> Iterable[Split]:
+        return super().split(replace(rows, labels=np.zeros_like(rows.labels)), seed)
+
+
+def is_flattered_by_strata(support: Counts) -> bool:
+    """Whether the classes are many, small, and of sizes that vary as a random sample's do.
+
+    A stratified fold then leaves more of a test row's class in training than new rows would find,
+    which raises accuracy by up to five points. Equal sizes are by design, which strata preserve.
+    """
+    sizes = support[support > 0]
+    small = len(sizes) >= _MANY_CLASSES and np.median(sizes) < _SMALL_CLASS
+    return bool(small and sizes.var() > sizes.mean() / 4)
+
+
+@dataclass(frozen=True)
+class Holdout(_Clustered):
     """One stratified train/test split. Every class with two or more rows is on both sides."""
 
     test_size: float = param(0.2, "The fraction of rows in the test set.", above=0, below=1)

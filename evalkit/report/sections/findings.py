@@ -26,8 +26,8 @@ _CAVEATS = {
     "few_rows_to_rank": "The rarer class has only {rows} test rows. With so few, confidence "
     "intervals for {metric} miss the true value more often than they should.",
     "small_classes_flattered": "With {count:,} classes, typically of {rows:.0f} rows, stratified "
-    "folds match training to test more closely than new data would. Accuracy can be about 3 "
-    "points too high, for all systems.",
+    "folds match training to test more closely than new data would. Accuracy can be up to 5 "
+    "points too high, for all systems; --split shuffled avoids that.",
     "narrow_f1_win": "A win in {metric} is narrow. For unstable learners such as deep trees, this "
     "test names a false winner more often than its p-value says.",
     "test_ignores_training": "--significance {test} uses only the first repeat's pooled rows and "
