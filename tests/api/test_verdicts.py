@@ -281,7 +281,7 @@ def test_a_leak_is_named_in_a_matrix_and_among_few_groups():
 
 def test_the_default_split_is_not_flattered_by_many_small_classes():
     rng, scores = np.random.default_rng(0), []
-    tastes = rng.dirichlet(np.full(100, 3.0), 60)
+    tastes = rng.dirichlet(np.full(100, 1.5), 60)
 
     def sample(rows):
         y = rng.integers(60, size=rows)
@@ -296,3 +296,10 @@ def test_the_default_split_is_not_flattered_by_many_small_classes():
     default, stratified, on_new_rows = np.mean(scores, axis=0)
     assert default == pytest.approx(on_new_rows, abs=0.02)
     assert stratified > on_new_rows + 0.03
+
+
+def test_no_roc_curve_shows_skill_that_only_pooling_the_folds_gives():
+    assert "roc" in evalkit.compare(drifting(), "logistic").figures()
+    report = evalkit.compare(drifting(), "logistic", split="progressive")
+    assert "roc" not in report.figures()
+    assert "No ROC or precision–recall curve is drawn for logistic" in report.render("html")

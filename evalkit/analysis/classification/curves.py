@@ -111,6 +111,10 @@ class Roc:
     def of(cls, counts: ThresholdCounts) -> Self:
         return cls(np.append(0.0, counts.false_positive_rate), np.append(0.0, counts.recall))
 
+    @property
+    def area(self) -> float:
+        return float(np.trapezoid(self.recall, self.false_positive_rate))
+
 
 @dataclass(frozen=True)
 class Calibration:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 
 from evalkit.analysis.classification.confusion import ClassReport, McNemar
-from evalkit.analysis.classification.curves import Curves
+from evalkit.analysis.classification.curves import Curves, Roc
 from evalkit.analysis.classification.errors import Errors
 from evalkit.analysis.classification.thresholds import Threshold, suggest_threshold
 from evalkit.analysis.comparisons import Comparison
@@ -14,7 +14,9 @@ from evalkit.analysis.scores import ScoredSystem
 from evalkit.analysis.slices import Slice, Slicing
 from evalkit.core import limits
 from evalkit.metrics.classification import Accuracy, BalancedAccuracy
-from evalkit.stats.results import Difference
+from evalkit.stats.results import Difference, Estimate
+
+_AREA_TOLERANCE = 0.01
 
 
 class ClassificationEvaluation(Evaluation):
@@ -63,6 +65,21 @@ class ClassificationEvaluation(Evaluation):
         y_true = self.run.target[rows.rows]
         found = {s.name: Curves.of(y_true, rows.predictions(s.system)) for s in self.ranked}
         return {name: curves for name, curves in found.items() if curves}
+
+    @cached_property
+    def roc_curves(self) -> Mapping[str, Curves]:
+        """The curves that agree with ROC AUC. Pooling folds whose scores drift can fake skill."""
+        target = self.run.target
+
+        def agrees(system: ScoredSystem, curves: Curves) -> bool:
+            counts = curves.micro or curves.classes.get(target.classes[target.positive])
+            auc = system.scores.get("micro_roc_auc" if curves.micro else "roc_auc")
+            if counts is None or not isinstance(auc, Estimate):
+                return True
+            return auc.low - _AREA_TOLERANCE <= Roc.of(counts).area <= auc.high + _AREA_TOLERANCE
+
+        scored = {each.name: each for each in self.systems}
+        return {name: each for name, each in self.curves.items() if agrees(scored[name], each)}
 
     @cached_property
     def thresholds(self) -> Mapping[str, Threshold]:

@@ -11,8 +11,17 @@ from evalkit.analysis.classification.evaluation import ClassificationEvaluation
 from evalkit.analysis.classification.thresholds import Threshold
 from evalkit.core.arrays import Floats
 from evalkit.report import numbers
-from evalkit.report.blocks import Axis, Block, Figure, Line, LineChart, ReportScope, TableBlock
-from evalkit.report.names import SystemNames, capitalize
+from evalkit.report.blocks import (
+    Axis,
+    Block,
+    Figure,
+    Line,
+    LineChart,
+    Paragraph,
+    ReportScope,
+    TableBlock,
+)
+from evalkit.report.names import SystemNames, capitalize, join_names
 from evalkit.report.sections.base import EvaluationSection, JsonDict, estimates_data
 
 _UNIT_RANGE = (0.0, 1.0)
@@ -37,7 +46,12 @@ class CurvesSection(EvaluationSection[ClassificationEvaluation]):
         best = dict(list(result.curves.items())[:_SYSTEMS_TABLED])
         with_positive = {name: each for name, each in best.items() if positive in each.classes}
         if scope.page:
-            yield from _roc_and_precision_recall(result.curves, names, positive, binary)
+            yield from _roc_and_precision_recall(result.roc_curves, names, positive, binary)
+            if drifting := [name for name in result.curves if name not in result.roc_curves]:
+                yield Paragraph(
+                    f"No ROC or precision–recall curve is drawn for {join_names(drifting)}: the "
+                    "folds' scores are on different scales, so pooling them would mislead."
+                )
             yield from _calibration_plot(result.curves, names, positive if binary else None)
             yield _abstention_plot(result.curves, names)
             plotted = with_positive if binary or result.metric.of_positive_class else {}
