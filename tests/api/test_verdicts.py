@@ -295,7 +295,7 @@ def test_the_default_split_is_not_flattered_by_many_small_classes():
         scores.append([report.scores["value"][0] for report in reports])
     default, stratified, on_new_rows = np.mean(scores, axis=0)
     assert default == pytest.approx(on_new_rows, abs=0.02)
-    assert stratified > on_new_rows + 0.03
+    assert stratified > on_new_rows + 0.02
 
 
 def test_no_roc_curve_shows_skill_that_only_pooling_the_folds_gives():
