@@ -98,4 +98,12 @@ def format_value(value: object) -> str:
     if isinstance(value, Mapping):
         items = (f"{format_value(key)}: {format_value(value[key])}" for key in value)
         return "{" + ", ".join(items) + "}"
-    return repr(str(value) if isinstance(value, Path) else value)
+    return _quote(str(value)) if isinstance(value, str | Path) else repr(value)
+
+
+def _quote(text: str) -> str:
+    """Quote a string for a pipeline, where only the prefix `u` turns on Python's escapes."""
+    if "\\" not in repr(text):
+        return repr(text)
+    is_raw = text.isprintable() and "'" not in text and not text.endswith("\\")
+    return f"r'{text}'" if is_raw else f"u{text!r}"

@@ -43,7 +43,7 @@ def split_name(text: str) -> tuple[str, str]:
 
 
 def parse(text: str) -> list[Call]:
-    source = _quote_keywords(text.strip().replace("\n", " "))
+    source = _mark_raw_strings(_quote_keywords(text.strip().replace("\n", " ")))
     node = _parse_expression(source)
     if node is None:
         raise UsageError(f"Cannot read the pipeline {text!r}. {_syntax_hint(source)}")
@@ -66,10 +66,24 @@ def parse_one(text: str) -> Call:
 
 def _parse_expression(source: str) -> ast.expr | None:
     try:
-        with warnings.catch_warnings(action="ignore"):  # '\w' is meant as typed.
+        with warnings.catch_warnings(action="ignore"):  # Python's advice is not about pipelines.
             return ast.parse(source, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def _mark_raw_strings(source: str) -> str:
+    """Give strings the prefix `r`, so that regular expressions and paths mean what was typed.
+
+    A string whose every backslash escapes a backslash or a quote is escaped already.
+    """
+
+    def mark(found: re.Match[str]) -> str:
+        prefix, string = found.groups()
+        has_bare_backslash = "\\" in re.sub(r"""\\[\\'"]""", "", string)
+        return (prefix or ("r" if has_bare_backslash else "")) + string
+
+    return re.sub(rf"(\w?)({_STRING})", mark, source)
 
 
 def _quote_keywords(source: str) -> str:

@@ -135,3 +135,30 @@ def test_mistakes_are_caught_before_any_work(pipeline, message):
 def test_combinations_that_cannot_work_on_a_table_name_the_remedy(pipeline, message):
     with pytest.raises(EvalkitError, match=message):
         evalkit.compare(table(), [pipeline])
+
+
+@pytest.mark.parametrize(
+    "value", [r"\b\w+\b", r"C:\Users\x", r"lists\new\test.txt", r"\\|(a)\1", r"\\host\share"]
+)
+@pytest.mark.parametrize("quotes", ["'{}'", '"{}"', "r'{}'"])
+def test_backslashes_stay_as_typed(value, quotes):
+    typed = quotes.format(value)
+    assert parse(f"a({typed}, b=[{typed}])") == [Call("a", (value,), {"b": [value]})]
+    assert format_value(value) == f"r'{value}'"
+
+
+def test_a_string_that_is_escaped_already_is_not_escaped_twice():
+    [call] = parse(r"a('\\w+', 'it\'s', r'\\w+', u'\t')")
+    assert call.positional == (r"\w+", "it's", r"\\w+", "\t")
+
+
+@given(st.text("\\'\"\n\tbru ", max_size=6))
+def test_a_printed_string_with_backslashes_parses_back(value):
+    assert parse(f"step({format_value(value)})") == [Call("step", (value,))]
+
+
+def test_a_word_boundary_needs_no_prefix():
+    pipelines = [rf"tokenize(pattern={prefix}'\b\w+\b|!')+nb" for prefix in ("", "r")]
+    plain, raw = (run(texts(), [each], folds=2).systems[0].pipeline for each in pipelines)
+    assert plain == raw
+    assert r"pattern=r'\b\w+\b|!'" in plain
