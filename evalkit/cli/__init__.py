@@ -1,6 +1,7 @@
 """The command line. A command only parses and prints; it imports the rest when it runs."""
 
 import gc
+import io
 import os
 import sys
 
@@ -33,12 +34,21 @@ def _evalkit(
         raise typer.Exit
 
 
+def _set_up_streams() -> None:
+    """Write UTF-8 to files and pipes. A terminal gets escapes for what it cannot show."""
+    # Whatever a native library or a worker process prints must not end up in the report.
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding)
+    os.dup2(2, 1)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
 def main() -> None:
     # The libraries' imports make millions of lasting objects, and little garbage.
     gc.set_threshold(100_000)
-    # Whatever a native library or a worker process prints must not end up in the report.
-    sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
-    os.dup2(2, 1)
+    _set_up_streams()
     try:
         app(prog_name="evalkit")
     except SystemExit as stop:
