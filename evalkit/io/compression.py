@@ -9,6 +9,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
@@ -26,8 +27,13 @@ WORKBOOK = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 UNCOUNTED_BYTES = 256 * limits.MIB
 
 
-def open_file(path: str, encoding: str | None) -> File:
-    """Read and decompress the file at `path`, or standard input for `-`."""
+def open_file(
+    path: str, encoding: str | None, is_own_format: Callable[[File], bool] | None = None
+) -> File:
+    """Read and decompress the file at `path`, or standard input for `-`.
+
+    A zip archive stays whole if `is_own_format` says that a reader takes it as it is.
+    """
     name = "standard input" if path == "-" else path
     try:
         data = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
@@ -38,11 +44,36 @@ def open_file(path: str, encoding: str | None) -> File:
     except (OSError, ValueError) as error:
         raise InputError(f"{name} cannot be opened: {getattr(error, 'strerror', error)}.") from None
     try:
-        data, inner = _decompress(data, name)
+        file = File(name, _decompress(data, name), find_suffix(name), encoding)
+        sizes = list_zip_members(file.data)
+        check_size(sum(sizes.values()), name, packed=len(data))
+        if not sizes or WORKBOOK & set(sizes) or any(each.endswith(".npy") for each in sizes):
+            return file
+        archive = replace(file, suffix=file.suffix or PurePath(name).suffix.lower())
+        return archive if is_own_format and is_own_format(archive) else unzip(file)
     except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as e:
         raise InputError(f"{name} cannot be unpacked: {e}. It may be damaged.") from None
-    suffix = PurePath(re.sub(r"\.(gz|xz|bz2|zip)$", "", inner.lower())).suffix
-    return File(name, data, suffix, encoding)
+
+
+def find_suffix(name: str) -> str:
+    """Return a file's lower-case suffix, without that of the compression."""
+    return PurePath(re.sub(r"\.(gz|xz|bz2|zip)$", "", name.lower())).suffix
+
+
+def is_documentation(path: str) -> bool:
+    return bool(re.search(r"(?i)(^|/)(readme|licen[cs]e)", path))
+
+
+def unzip(archive: File) -> File:
+    """Return the one file of data in a zip archive."""
+    members = list_zip_members(archive.data)
+    files = [each for each in members if not is_documentation(each)]
+    if len(files) != 1:
+        raise InputError(
+            f"{archive.name} holds {listing(members)}. Unpack it, and name the one to read."
+        )
+    data = zipfile.ZipFile(io.BytesIO(archive.data)).read(files[0])
+    return replace(archive, data=data, suffix=find_suffix(files[0]))
 
 
 def check_size(size: int, name: str, packed: int | None = None) -> None:
@@ -67,7 +98,7 @@ def list_zip_members(data: bytes) -> dict[str, int]:
     return {each.filename: each.file_size for each in visible}
 
 
-def _decompress(data: bytes, name: str) -> tuple[bytes, str]:
+def _decompress(data: bytes, name: str) -> bytes:
     for magic, unpacker in STREAMS.items():
         if data.startswith(magic):
             with unpacker(io.BytesIO(data)) as stream:
@@ -77,15 +108,8 @@ def _decompress(data: bytes, name: str) -> tuple[bytes, str]:
                     check_size(size := size + len(piece), name, packed=len(data))
                     pieces += [piece] if size <= UNCOUNTED_BYTES else []
                 if size <= UNCOUNTED_BYTES:
-                    return b"".join(pieces), name
+                    return b"".join(pieces)
                 pieces.clear()
                 stream.seek(0)
-                return stream.read(size), name
-    sizes = list_zip_members(data)
-    check_size(sum(sizes.values()), name, packed=len(data))
-    if not sizes or WORKBOOK & set(sizes) or any(each.endswith(".npy") for each in sizes):
-        return data, name
-    files = [each for each in sizes if not re.search(r"(?i)(^|/)(readme|licen[cs]e)", each)]
-    if len(files) != 1:
-        raise InputError(f"{name} holds {listing(sizes)}. Unpack it, and name the one to read.")
-    return zipfile.ZipFile(io.BytesIO(data)).read(files[0]), files[0]
+                return bytes(stream.read(size))
+    return data

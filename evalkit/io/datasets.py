@@ -59,11 +59,12 @@ def load_dataset(
             findings.append(labels.report_unlabelled(len(empty), part.place(int(empty[0]))))
     findings += label_findings
     if unlabelled is not None:
-        source = sources.open_source(unlabelled, reading)
+        source = sources.open_source(unlabelled, reading, registry)
         parts.append(alignment.read_unlabelled(source, first, roles, reading, registry))
         target = target.pad(len(parts[-1]))
         keep = np.r_[keep, np.ones(len(parts[-1]), bool)]
 
+    findings += [finding for part in parts for finding in part.findings]
     rows = KeptRows(parts, keep)
     columns = filter_rows(alignment.concat_frames([part.frame for part in parts]), keep)
     inputs = _build_inputs(rows, columns, roles, reading)
@@ -104,7 +105,7 @@ class KeptRows:
 
 
 def _load_table(source: Any, reading: ReadOptions, registry: Registry) -> Table:
-    table = sources.read_source(sources.open_source(source, reading), reading, registry)
+    table = sources.read_source(sources.open_source(source, reading, registry), reading, registry)
     return alignment.apply_column_names(table, reading.columns)
 
 

@@ -1,10 +1,10 @@
-"""Detects the header row, if there is one, in a grid of cells that may start with a title."""
+"""Builds a table from a grid of cells, which may have a title, a header and a row of units."""
 
 import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import zip_longest
 
 import numpy as np
@@ -12,16 +12,15 @@ import polars as pl
 
 from evalkit.core import limits
 from evalkit.core.arrays import Index, Mask
+from evalkit.core.dataset import Finding
 from evalkit.core.errors import LimitError, listing
 from evalkit.core.options import ReadOptions
-from evalkit.io.column_names import default_name, expected_header_names, find_column, normalize_name
-from evalkit.io.column_types import MISSING_NUMBER, NUMBER
+from evalkit.io.column_names import default_name, find_column, is_id, normalize_name
+from evalkit.io.column_types import NUMBER, mean_words, sample_values
+from evalkit.io.header_detection import TITLE_ROWS, Row, find_header, is_units_row
 from evalkit.io.python_objects import filter_rows
 from evalkit.plugin.readers import File, Table
 
-Row = list[str]
-
-TITLE_ROWS = 20
 TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)
 
 
@@ -45,6 +44,9 @@ class Grid:
             passed[passed] = test(filter_rows(column, passed)).to_numpy()
         return passed
 
+    def __getitem__(self, rows: slice) -> "Grid":
+        return Grid(self.cells[rows], self.lines[rows], self.fields[rows])
+
     def without(self, rows: Mask) -> "Grid":
         return Grid(*(filter_rows(each, ~rows) for each in (self.cells, self.lines, self.fields)))
 
@@ -65,9 +67,8 @@ def build_table(
     grid = grid.without(grid.rows_where(_blank_mask) & (grid.fields <= cells.width))
     if not cells.width or not len(grid.lines):
         return Table(pl.DataFrame())
-    sample = grid.cells.head(max(TITLE_ROWS, min(2000, 50_000 // cells.width))).rows()
-    rows = [[(cell or "").strip() for cell in row] for row in sample]
-    at = _find_header(rows, reading)
+    rows = _sample_rows(grid)
+    at = find_header(rows, reading)
     if at is None:
         usual = grid.usual_width
         _check_fields(file, grid, grid.fields != usual, f"most rows have {usual}")
@@ -75,10 +76,9 @@ def build_table(
 
     header, line, given = rows[at], grid.lines[at], grid.fields[at]
     header = header[: max(i for i, name in enumerate(header, 1) if name)]
-    grid = Grid(grid.cells[at + 1 :], grid.lines[at + 1 :], grid.fields[at + 1 :])
-    # Concatenated files repeat their header.
-    repeated = dict(zip(cells.columns, sample[at], strict=True))
-    grid = grid.without(grid.rows_where(lambda column: column.eq_missing(repeated[column.name])))
+    grid = _drop_repeated_headers(file, grid[at + 1 :], grid.cells[at])
+    if given == len(header) and _has_row_names(grid, header):
+        header, given = ["", *header], given + 1
     if len(header) == 1 and not all(map(_is_empty, grid.cells[:, 1:])):
         raise file.error(line, "this title has no header below it. Remove it, or add a header.")
     if duplicates := [name for name, n in Counter(header).items() if name and n > 1]:
@@ -88,7 +88,78 @@ def build_table(
     most = min(grid.usual_width if spare else given, cells.width)
     wrong = (grid.fields < len(header)) | (grid.fields > most)
     _check_fields(file, grid, wrong, f"the header has {len(header)}")
-    return Table(_name_columns(file, grid, header, reading), lines=grid.lines)
+    grid, findings = _drop_units(file, grid)
+    return Table(_name_columns(file, grid, header, reading), lines=grid.lines, findings=findings)
+
+
+def _sample_rows(grid: Grid) -> list[Row]:
+    sample = grid.cells.head(max(TITLE_ROWS, min(2000, 50_000 // grid.cells.width))).rows()
+    return [[(cell or "").strip() for cell in row] for row in sample]
+
+
+def _drop_repeated_headers(file: File, grid: Grid, header: pl.DataFrame) -> Grid:
+    """Drop the headers of concatenated files, which must all have their columns in one order."""
+    cells = [cell or "" for cell in header.row(0)]
+    names = [normalize_name(cell) for cell in cells]
+    if any(map(NUMBER.fullmatch, names)):
+        # Rows of data may be made of the same numbers.
+        return grid.without(grid.rows_where(partial(_equals_row, header)))
+    # Listing the likely spellings is much quicker than normalizing every cell of a large file.
+    cases = (str, str.lower, str.upper, str.title)
+    spellings = {case(name) for cell in cells for name in (cell, cell.strip()) for case in cases}
+    spellings |= {f" {each}" for each in spellings}
+    known = pl.Series([*spellings]).implode()
+    repeated = grid.rows_where(lambda column: column.is_in(known).fill_null("" in spellings))
+    for at, found in zip(np.flatnonzero(repeated), grid.cells.filter(repeated).rows(), strict=True):
+        row = [normalize_name(cell or "") for cell in found]
+        repeated[at] = row == names
+        if row != names and sorted(row) == sorted(names):
+            raise file.error(
+                grid.lines[at],
+                "the header appears again, with its columns in another order. Give the files that"
+                " were joined here the same order.",
+            )
+    return grid.without(repeated)
+
+
+def _has_row_names(grid: Grid, header: Row) -> bool:
+    """Whether each row starts with a name that the header skips, as R's `write.table` writes."""
+    if grid.usual_width != len(header) + 1 or grid.cells.width <= len(header) or len(header) < 2:
+        return False
+    names, second, last = (grid.cells[:, at] for at in (0, 1, len(header)))
+    if _is_empty(last) or not names.is_unique().all():
+        return False
+    # Otherwise the first column is the header's first, and it is the last that has no name.
+    return not (
+        names.str.contains(r"^-?\d*[.,]\d+$").any()
+        or mean_words(sample_values(names)) >= 3
+        or second.str.starts_with(" ").all()
+        or (is_id(header[0]) and not second.is_unique().all())
+    )
+
+
+def _drop_units(file: File, grid: Grid) -> tuple[Grid, list[Finding]]:
+    findings = []
+    while len(grid.lines):
+        row, *below = _sample_rows(grid)
+        is_units, line = is_units_row(row, below), grid.lines[0]
+        shown = listing(filter(None, row), 3)
+        if is_units is None:
+            raise file.error(
+                line,
+                f"this row ({shown}) has words where the others have numbers. If it gives units or"
+                " descriptions, remove it. If it is an example, leave its missing numbers empty.",
+            )
+        if not is_units:
+            break
+        message = f"{file.name}, line {line} was taken for units ({shown}) and left out."
+        findings.append(Finding("units_row", message))
+        grid = grid.without(grid.rows_where(partial(_equals_row, grid.cells[0])))
+    return grid, findings
+
+
+def _equals_row(row: pl.DataFrame, column: pl.Series) -> pl.Series:
+    return column.eq_missing(row[column.name])
 
 
 def _check_fields(file: File, grid: Grid, wrong: Mask, wanted: str) -> None:
@@ -131,40 +202,3 @@ def _blank_mask(column: pl.Series) -> pl.Series:
 
 def _is_empty(column: pl.Series) -> bool:
     return _blank_mask(column[:9]).all() and _blank_mask(column).all()
-
-
-def _find_header(rows: list[Row], reading: ReadOptions) -> int | None:
-    expected = expected_header_names(reading)
-    top = rows[:TITLE_ROWS]
-    filled = [sum(map(bool, row)) for row in top]
-    known = [sum(normalize_name(cell) in expected for cell in row) for row in top]
-    plain = [at for at, count in enumerate(known) if count > 1][:1]
-    full = [at for at, count in enumerate(filled) if count > max(filled) / 2][:1]
-    for at in (*plain, *full, 0):
-        if _is_header(rows[at], rows[:at], rows[at + 1 :], expected, bool(reading.columns)):
-            return at
-    return None
-
-
-def _is_header(
-    row: Row, above: list[Row], below: list[Row], expected: set[str], expect_no_header: bool
-) -> bool:
-    """Whether a row looks like column names, judged by how it differs from the other rows."""
-    if not any(row) or not below:
-        return any(row) and not expect_no_header
-    others = [other for other in above + below if other != row]
-    recurs = [cell != "" and any(each[i] == cell for each in others) for i, cell in enumerate(row)]
-    known = [normalize_name(cell) in expected and not recurs[i] for i, cell in enumerate(row)]
-    if sum(known) > (any(recurs) and len(row) <= 2):
-        return True
-    for i, cell in enumerate(row):
-        if cell.casefold() not in MISSING_NUMBER and not NUMBER.fullmatch(cell) and not recurs[i]:
-            values = [other[i] for other in below if other[i].casefold() not in MISSING_NUMBER]
-            if values and all(map(NUMBER.fullmatch, values)):
-                return len(row) > 1 or " " not in cell
-    if expect_no_header:
-        return False
-    if row == [str(i) for i in range(len(row))] and len(row) > 1 + any(recurs):
-        return True
-    sentence = len(row) == 2 and any(len(cell.split()) > 3 for cell in row)
-    return not (len(row) == 1 or sentence or any(recurs) or any(map(NUMBER.fullmatch, row)))

@@ -2,11 +2,12 @@
 
 import os
 import re
-import warnings
 from dataclasses import replace
+from functools import partial
+from glob import glob
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import polars as pl
 
@@ -15,13 +16,18 @@ from evalkit.core.errors import EvalkitError, InputError, UsageError, suggestion
 from evalkit.core.options import ReadOptions
 from evalkit.io import python_objects
 from evalkit.io.compression import open_file
+from evalkit.io.folders import read_folder
 from evalkit.io.formats.arrays import Idx
-from evalkit.io.formats.csv import Csv
+from evalkit.io.formats.excel import Excel
+from evalkit.io.parts import read_parts
+from evalkit.io.reader_choice import choose_reader, is_plugin_archive
 from evalkit.pipeline.registry import Registry
-from evalkit.plugin.readers import File, Reader, Table, row_too_long
+from evalkit.plugin.readers import File, Table, row_too_long
+
+SHEET = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, Excel.suffixes))}))#(.+)", re.IGNORECASE)
 
 
-def open_source(source: Any, reading: ReadOptions) -> Table | File:
+def open_source(source: Any, reading: ReadOptions, registry: Registry) -> Table | File:
     """Return a source as a table, or as a file that still needs a reader."""
     if isinstance(source, tuple) and len(source) == 2 and not isinstance(source[0], str):
         return replace(python_objects.from_arrays(*source), name="(X, y)")
@@ -31,10 +37,16 @@ def open_source(source: Any, reading: ReadOptions) -> Table | File:
         return replace(python_objects.from_arrays(source), name="X")
     name = os.fspath(source)
     path = os.path.expanduser(name)  # noqa: PTH111 (Path raises for a name that is too long)
+    read_file = partial(_read_path, registry=registry)
     if os.path.isdir(path):  # noqa: PTH112
-        table = _read_class_folders(Path(path), reading)
+        table = read_folder(Path(path), reading, read_file)
     elif os.path.exists(path):  # noqa: PTH110
-        return open_file(name, reading.encoding)
+        return _open_path(name, reading, registry)
+    elif found := SHEET.fullmatch(name):
+        return replace(open_file(found[1], None), name=name, sheet=found[2])
+    elif "*" in name and (paths := sorted(filter(Path.is_file, map(Path, glob(path))))):  # noqa: PTH207
+        root = Path(os.path.commonpath([each.parent for each in paths]))
+        table = read_parts(paths, reading, read_file, root)
     elif name.startswith("example:"):
         table = _load_example(name.removeprefix("example:"))
     elif name.startswith("idx:"):
@@ -42,7 +54,7 @@ def open_source(source: Any, reading: ReadOptions) -> Table | File:
     elif re.fullmatch(r"[^=/]+=.+", name):
         table = _read_class_files(name, reading)
     else:
-        return open_file(name, reading.encoding)
+        return _open_path(name, reading, registry)
     return replace(table, name=name)
 
 
@@ -64,10 +76,19 @@ def read_source(source: Table | File, reading: ReadOptions, registry: Registry) 
     return table
 
 
+def _open_path(path: str, reading: ReadOptions, registry: Registry) -> File:
+    is_own_format = partial(is_plugin_archive, reading=reading, registry=registry)
+    return open_file(path, reading.encoding, is_own_format)
+
+
+def _read_path(path: str, reading: ReadOptions, registry: Registry) -> Table:
+    return _read_file(_open_path(path, reading, registry), reading, registry)
+
+
 def _read_file(file: File, reading: ReadOptions, registry: Registry) -> Table:
     if not file.data or file.data.isspace():
         return Table(pl.DataFrame(), name=file.name)
-    reader = _choose_reader(file, reading, registry)
+    reader = choose_reader(file, reading, registry)
     try:
         reader.prepare()
         return replace(reader.read(file, reading), name=file.name, given=None)
@@ -79,26 +100,6 @@ def _read_file(file: File, reading: ReadOptions, registry: Registry) -> Table:
             f"{file.name} cannot be read as {reader.name}: {cause}."
             " If it is in another format, name that with --reader."
         ) from error
-
-
-def _choose_reader(file: File, reading: ReadOptions, registry: Registry) -> Reader:
-    if reading.reader:
-        name = {"jsonl": "json", "xlsx": "excel"}.get(reading.reader, reading.reader)
-        return cast(Reader, registry.find(name, "reader").component())
-    offers = (registry.builtins, registry.third_party)
-    readers = (entry.component for offered in offers for entry in offered("reader"))
-    return cast(Reader, next((each for each in readers if _claims(each, file)), Csv)())
-
-
-def _claims(reader: type[Reader], file: File) -> bool:
-    """Ask a reader whether it claims the file. One that fails must not block the others."""
-    try:
-        return reader().claims(file)
-    except EvalkitError:
-        raise
-    except (Exception, SystemExit) as error:
-        warnings.warn(f"The reader {reader.name} was passed over: {error!r}", stacklevel=2)
-        return False
 
 
 def _load_example(name: str) -> Table:
@@ -134,21 +135,3 @@ def _read_class_files(spec: str, reading: ReadOptions) -> Table:
             raise InputError(f"{path} is empty, so the class {label!r} has no rows.")
         parts.append(lines.select(label=pl.lit(label), text="line"))
     return Table(pl.concat(parts), label="label", text="text")
-
-
-def _read_class_folders(root: Path, reading: ReadOptions) -> Table:
-    rows = []
-    for folder, folders, found in os.walk(root, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-        within = Path(folder).relative_to(root)
-        for name in found if within.parts else ():
-            if not name.startswith(".") and name.lower() not in ("thumbs.db", "desktop.ini"):
-                text = open_file(f"{folder}/{name}", reading.encoding).utf8.decode()
-                rows.append((within.parts[0], f"{within.as_posix()}/{name}", text))
-    if not rows:
-        raise InputError(
-            f"{root} has no files in sub-folders. Give it a sub-folder per class with a file per"
-            " text, or name one file, or a file per class, as in a=a.txt,b=b.txt."
-        )
-    frame = pl.DataFrame(sorted(rows), ["label", "id", "text"], orient="row")
-    return Table(frame, label="label", text="text")

@@ -7,6 +7,7 @@ from evalkit.core.arrays import Matrix as Matrix
 from evalkit.core.arrays import is_sparse as is_sparse
 from evalkit.core.component import Component as Component
 from evalkit.core.component import Form as Form
+from evalkit.core.dataset import Finding as Finding
 from evalkit.core.dataset import Inputs as Inputs
 from evalkit.core.options import ReadOptions as ReadOptions
 from evalkit.core.parameters import param as param

@@ -1,7 +1,9 @@
 """The base class for file readers. Column roles, labels and types are decided after reading."""
 
 import codecs
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -13,10 +15,13 @@ from numpy.typing import NDArray
 from evalkit.core import limits
 from evalkit.core.arrays import Matrix
 from evalkit.core.component import Component
+from evalkit.core.dataset import Finding
 from evalkit.core.errors import InputError, LimitError, UsageError
 from evalkit.core.options import ReadOptions
 
 HEAD_BYTES = 2**16
+OR_WINDOWS_1252 = "evalkit.windows-1252"
+WINDOWS_1252_LINE = re.compile(rb"[^\r\n\x81\x8d\x8f\x90\x9d]+")  # These five are unassigned.
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class File:
     suffix: str = ""
     """The lower-case suffix, without that of the compression: `.csv` for `a.CSV.gz`."""
     encoding: str | None = None
+    sheet: str | None = None
+    """The sheet of a workbook, if the user named one."""
 
     @cached_property
     def utf8(self) -> bytes:
@@ -39,7 +46,8 @@ class File:
             # A few carriage returns among line feeds are part of the text.
             if b"\r" in data and data.count(b"\r") >= data.count(b"\n"):
                 data = data.replace(b"\r", b"\n")
-        return data
+        # Each of several concatenated files may start with a byte-order mark.
+        return data.replace(b"\n" + codecs.BOM_UTF8, b"\n") if b"\xbb" in data else data
 
     @cached_property
     def head(self) -> list[str]:
@@ -72,24 +80,33 @@ class File:
         return InputError(f"{self.name}, line {line}: {cause}")
 
     def _recode(self) -> bytes:
-        from charset_normalizer import from_bytes
-
-        if self.encoding:
-            try:
-                return self.data.decode(self.encoding).encode()
-            except LookupError:
-                raise UsageError(f"There is no encoding {self.encoding!r}.") from None
-            except UnicodeError as error:
-                line = self.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-                raise self.error(line, f"not {self.encoding} text. Check --encoding.") from None
-        matches = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
-        best = matches.best()
-        if best is None or _is_binary(data := str(best).encode()):
-            raise InputError(
-                f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding, as"
-                " in --encoding gb18030, or its format with --reader."
-            )
+        encoding = self.encoding or json.detect_encoding(self.data).removesuffix("-sig")
+        errors = OR_WINDOWS_1252 if encoding == "utf-8" and not self.encoding else "strict"
+        expected = (
+            f"{self.encoding} text" if self.encoding else "UTF-8, UTF-16 or Windows-1252 text"
+        )
+        advice = "Name its encoding, as in --encoding gb18030, or its format with --reader."
+        try:
+            data = self.data.decode(encoding, errors).encode()
+        except LookupError:
+            raise UsageError(f"There is no encoding {self.encoding!r}.") from None
+        except UnicodeError as error:
+            line = self.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise self.error(line, f"not {expected}. {advice}") from None
+        if _is_binary(data):
+            raise InputError(f"{self.name} is not {expected}. {advice}")
         return data
+
+
+def _read_line_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """Decode the rest of a line that is not UTF-8. Concatenated files may differ in encoding."""
+    assert isinstance(error, UnicodeDecodeError)
+    if rest := WINDOWS_1252_LINE.match(error.object, error.start):
+        return rest[0].decode("cp1252"), rest.end()
+    raise error
+
+
+codecs.register_error(OR_WINDOWS_1252, _read_line_as_windows_1252)
 
 
 def _is_binary(data: bytes) -> bool:
@@ -97,7 +114,7 @@ def _is_binary(data: bytes) -> bool:
 
 
 def _is_utf8(data: bytes) -> bool:
-    """Check for UTF-8 directly, because charset-normalizer can mistake its symbols for cp1252."""
+    """Check for UTF-8 in chunks, so that a large file that needs no recoding is never copied."""
     chunks = (data[start : start + HEAD_BYTES] for start in range(0, len(data), HEAD_BYTES))
     try:
         return not _is_binary(data) and all(codecs.iterdecode(chunks, "utf-8"))
@@ -135,14 +152,26 @@ class Table:
     """The source, for messages. evalkit fills it in."""
     given: Any = None
     """The original object, if the data was passed from Python. evalkit fills it in."""
+    findings: Sequence[Finding] = ()
+    """What the report should say about the file, such as a part of it that was not used."""
+    class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each column that the file stores as class numbers, the names that replaced them."""
+    parts: Sequence[tuple[str, int]] = ()
+    """The name and the row count of each file, if there are several. evalkit fills it in."""
 
     def __len__(self) -> int:
         return self.frame.height if self.matrix is None else int(self.matrix.shape[0])
 
     def place(self, row: int) -> str:
         """Describe the location of a row (from 0) for a message, as in `a.csv, line 7`."""
-        where = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
-        return f"{self.name}, {where}"
+        name, within = self.name, row
+        for part, rows in self.parts:
+            if within < rows:
+                name = part
+                break
+            within -= rows
+        where = f"row {within + 1}" if self.lines is None else f"line {self.lines[row]}"
+        return f"{name}, {where}"
 
 
 @dataclass(frozen=True)

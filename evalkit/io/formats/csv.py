@@ -4,10 +4,7 @@ Polars silently pads short rows and merges the rows between stray quotes, so it 
 whose quotes and field counts have been checked.
 """
 
-import csv
 import re
-from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar
@@ -19,11 +16,12 @@ from evalkit.core.arrays import Index
 from evalkit.core.errors import InputError
 from evalkit.core.options import ReadOptions
 from evalkit.io import header
-from evalkit.io.column_names import default_name, expected_header_names, normalize_name
+from evalkit.io.column_names import default_name
 from evalkit.io.formats.lines import Lines, Spaces
+from evalkit.io.formats.separators import find_separator, unwrap_rows
+from evalkit.io.header_detection import TITLE_ROWS
 from evalkit.plugin.readers import File, Reader, Table
 
-SEPARATORS = "\t;,|"  # Where two fit equally well, the earlier is less likely to be text.
 SPARE_COLUMNS = 32
 QUOTE, NEWLINE = b'"\n'
 CHUNK_BYTES = 2**20  # Small enough to stay in the processor's cache.
@@ -57,7 +55,8 @@ class Csv(Reader):
     suffixes: ClassVar[tuple[str, ...]] = (".csv",)
 
     def read(self, file: File, reading: ReadOptions) -> Table:
-        if separator := _find_separator(file, reading):
+        file, is_table = unwrap_rows(file, reading), file.suffix in Csv.suffixes + Tsv.suffixes
+        if separator := find_separator(file, reading, is_table=is_table):
             return _read_delimited(file, separator, reading)
         if Spaces.fits(file, reading):
             return Spaces().read(file, reading)
@@ -72,32 +71,6 @@ class Tsv(Csv):
     suffixes: ClassVar[tuple[str, ...]] = (".tsv", ".tab")
 
 
-def _find_separator(file: File, reading: ReadOptions) -> str | None:
-    """Find the separator that gives a header, or else the most rows of equal width."""
-    head, expected = file.head[:200], expected_header_names(reading)
-    fits: dict[str, float] = {}
-    for separator in (each for each in SEPARATORS if any(each in line for line in head)):
-        table = file.suffix in Csv.suffixes + Tsv.suffixes or separator == "\t"
-        # In prose, a comma comes after some words and before a space.
-        prose = sum(bool(re.match(r"[^,;]+ [^,;]+[,;] ", line)) for line in head) > len(head) / 2
-        for rows in _split_lines(head, separator):
-            if widths := Counter(len(row) for row in rows if len(row) > 1):
-                headed = len(rows[0]) > 1 and not expected.isdisjoint(map(normalize_name, rows[0]))
-                even = max(widths.values()) / len(rows)
-                regular = widths.total() > len(rows) / 2 if table else even > 0.8 and not prose
-                if headed or regular:
-                    fits[separator] = max(fits.get(separator, 0), headed + even)
-    return max(fits, key=fits.__getitem__, default=None)
-
-
-def _split_lines(lines: list[str], separator: str) -> Iterator[list[list[str]]]:
-    """Split lines into fields twice: with quoting, and with quotes as ordinary text."""
-    with suppress(csv.Error):
-        yield list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    if not lines[0].startswith('"'):
-        yield [line.split(separator) for line in lines]
-
-
 def _read_delimited(file: File, separator: str, reading: ReadOptions) -> Table:
     file.check_lines()
     data = file.utf8
@@ -106,7 +79,7 @@ def _read_delimited(file: File, separator: str, reading: ReadOptions) -> Table:
 
     def parse(text: bytes, records: Records, quote: str | None) -> Table:
         usual = int(np.bincount(records.fields)[2:].argmax()) + 2 if records.fields.max() > 1 else 1
-        widest = int(records.fields[: header.TITLE_ROWS].max())
+        widest = int(records.fields[:TITLE_ROWS].max())
         width = max(usual, min(widest, usual + SPARE_COLUMNS))
         header.check_width(width, file.name)
         cells = pl.read_csv(

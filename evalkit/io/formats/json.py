@@ -30,8 +30,8 @@ class Json(Reader):
             try:
                 frame = pl.read_ndjson(file.utf8, infer_schema_length=None)
             except pl.exceptions.PolarsError:
-                records = [_parse_json(file, line, number) for number, line in lines.rows()]
-                frame = _records_to_frame(file, records)
+                records = [parse_json(file, line, number) for number, line in lines.rows()]
+                frame = records_to_frame(file, records)
             if len(lines) > 1:
                 frame = _restore_column_order(_flatten_structs(frame), lines["line"][0])
                 return Table(frame, lines=lines["number"].to_numpy())
@@ -39,7 +39,7 @@ class Json(Reader):
             try:
                 frame = pl.read_json(file.utf8, infer_schema_length=None)
             except pl.exceptions.PolarsError:
-                frame = _records_to_frame(file, _parse_json(file, file.utf8.decode(), 1))
+                frame = records_to_frame(file, parse_json(file, file.utf8.decode(), 1))
         if frame.height == 1 and all(isinstance(kind, pl.Struct) for kind in frame.dtypes):
             return Table(_read_pandas_columns(file))
         return Table(_restore_column_order(_flatten_structs(_unwrap_records(frame)), file.utf8))
@@ -51,7 +51,7 @@ def _is_json_lines(file: File) -> bool:
     return bool(re.match(rb"\s*\{" + end, file.utf8))
 
 
-def _parse_json(file: File, text: str, line: int) -> Any:
+def parse_json(file: File, text: str, line: int) -> Any:
     """Parse with Python's parser, which reports the line of an error and accepts NaN."""
     try:
         return json.loads(text, parse_constant=lambda _: None)
@@ -60,7 +60,7 @@ def _parse_json(file: File, text: str, line: int) -> Any:
         raise file.error(line + error.lineno - 1, cause) from None
 
 
-def _records_to_frame(file: File, records: Any) -> pl.DataFrame:
+def records_to_frame(file: File, records: Any) -> pl.DataFrame:
     if not isinstance(records, list) or not all(isinstance(each, dict) for each in records):
         raise InputError(f'{file.name} must hold records, such as {{"text": …, "label": …}}.')
     records = [dict(_flatten_record(record)) for record in records]
@@ -88,11 +88,11 @@ def _unwrap_records(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _read_pandas_columns(file: File) -> pl.DataFrame:
     """Read pandas' default layout, in which each column maps row indices to values."""
-    columns = _parse_json(file, file.utf8.decode(), 1)
+    columns = parse_json(file, file.utf8.decode(), 1)
     columns = columns[0] if isinstance(columns, list) else columns
     index = dict.fromkeys(key for cells in columns.values() for key in cells)
     records = [{name: cells.get(key) for name, cells in columns.items()} for key in index]
-    return _records_to_frame(file, records)
+    return records_to_frame(file, records)
 
 
 def _restore_column_order(frame: pl.DataFrame, source: str | bytes) -> pl.DataFrame:

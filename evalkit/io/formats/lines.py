@@ -33,16 +33,20 @@ class Spaces(Reader):
         rows = [line.split() for line in file.head]
         if not rows or len(rows[0]) < 2:
             return False
-        expected, width = expected_header_names(reading), len(rows[0])
-        headed = sum(normalize_name(word) in expected for word in rows[0][:100]) > width / 2
-        even = sum(len(row) == width for row in rows) > 0.8 * len(rows)
+        width, headed = _count_fields(rows), Spaces.is_header(rows[0], reading)
+        even = sum(len(row) == width for row in rows[1:]) > 0.8 * len(rows[1:])
         numbers = any(all(map(NUMBER.fullmatch, cells)) for cells in zip(*rows[1:], strict=False))
         return len(reading.columns) > 1 or headed or (even and numbers and width > 2)
+
+    @staticmethod
+    def is_header(words: list[str], reading: ReadOptions) -> bool:
+        expected = expected_header_names(reading)
+        return sum(normalize_name(word) in expected for word in words[:100]) > len(words) / 2
 
     def read(self, file: File, reading: ReadOptions) -> Table:
         numbers, whole = file.lines(trim=False)
         rest = whole.str.strip_chars()
-        width = len(reading.columns) or len(rest[0].split())
+        width = len(reading.columns) or _count_fields([line.split() for line in rest[:200]])
         header.check_width(width, file.name)
         cells = _split_fields(rest.str.replace_many({"\t": " ", "\xa0": " "}), width)
         fields = cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series().to_numpy()
@@ -54,6 +58,13 @@ class Spaces(Reader):
             fields = np.where(fields == width - 1, width, fields)  # The text may be empty.
             cells = cells.with_columns(last + whole.str.strip_chars_start().str.strip_prefix(rest))
         return header.build_table(file, cells, numbers.to_numpy(), reading, fields)
+
+
+def _count_fields(rows: list[list[str]]) -> int:
+    """Count the first row's fields, and one more if R has numbered the rows below it."""
+    first, *below = rows
+    numbers = {row[0] for row in below if len(row) == len(first) + 1 and row[0].isdecimal()}
+    return len(first) + (len(numbers) == len(below) > 2)
 
 
 def _split_fields(lines: pl.Series, width: int) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from evalkit.core.run import Fold, Predictions, Provenance, Rows, Run, System
 from evalkit.core.target import Target
 from evalkit.io.labels import find_positive_class
 from evalkit.io.predictions import true_labels
+from evalkit.io.predictions.class_numbers import match_class_numbers
 from evalkit.io.predictions.joining import JoinedFile, join_files
 from evalkit.io.predictions.read_file import PredictionFileReader, add_ids_and_groups
 from evalkit.io.predictions.row_keys import ABSENT
@@ -38,6 +39,7 @@ def read_predictions(
     files = [reader.read_true_labels(options.truth)] if has_truth else []
     for name, (_, source) in zip(names, sources, strict=True):
         files.append(reader.read_predictions(source, name, has_true_labels=has_truth))
+    files = match_class_numbers(files)
     files[0] = add_ids_and_groups(files[0], options)
     true_labels.check_named_columns(files, options, options.slice)
 
@@ -55,6 +57,7 @@ def read_predictions(
     finder = SystemFinder(classes, y_true.classes, positive, is_explicit, string_labels)
     named = [(name, given is not None) for name, (given, _) in zip(names, sources, strict=True)]
     systems, findings = _collect_systems(finder, joined[-count:], named, rows.target, folds)
+    findings += [finding for each in joined for finding in each.file.table.findings]
     findings = [*y_true.findings, *_report_untested_rows(rows, folds), *findings]
     rows = replace(rows, target=replace(rows.target, positive=positive))
     provenance = Provenance("predictions", options.seed)

@@ -85,7 +85,7 @@ class PredictionFileReader:
         return read_source(replace(table, name=name, given=None), self.reading, self.registry)
 
     def _read_file(self, path: Any) -> Table:
-        reading, file = self.reading, open_source(path, self.reading)
+        reading, file = self.reading, open_source(path, self.reading, self.registry)
         table = read_source(file, reading, self.registry)
         headerless = not (table.named or reading.columns or reading.reader)
         # A label such as `5 stars` is not two columns.

@@ -203,3 +203,134 @@ def test_a_quoted_field_of_a_tsv_may_hold_a_line_break_and_a_tab(load, write, ro
         write('label\ttext\na\tone\nb\t"two\nlines\there"\na\tthree\nb\tfour\n', "a.tsv")
     )
     assert rows(dataset)[1] == ("b", "two\nlines\there")
+
+
+@pytest.mark.parametrize(
+    ("encodings", "second_header"),
+    [
+        (("utf-8-sig", "utf-8-sig"), HEADER),
+        (("utf-16", "utf-16"), HEADER),
+        (("utf-8", "utf-8-sig"), ("Label", " TEXT")),
+        (("utf-8-sig", "cp1252"), HEADER),
+        (("cp1252", "utf-8-sig"), HEADER),
+    ],
+)
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_concatenated_files_are_one_table(load, write, rows, encodings, second_header, quoting):
+    parts = [saved([header, *TEXTS], quoting=quoting) for header in (HEADER, second_header)]
+    assert rows(load(write(b"".join(map(str.encode, parts, encodings))))) == TEXTS * 2
+
+
+def test_concatenated_files_must_order_their_columns_alike(load, write):
+    with pytest.raises(InputError, match=r"line 8: the header appears again.*another order"):
+        load(write(CLEAN + RESAVED["other order"]))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    "text", ["Hyvää päivää, ääni on hyvä", "„groß“ und süß…", "« voilà\xa0»", "Þú ert góður"]
+)
+def test_western_languages_need_no_named_encoding(load, write, rows, text, encoding):
+    expected = [("0", text), ("1", "Älä käytä tätä")] * 10
+    content = saved([HEADER, *expected], delimiter="\t").encode(encoding)
+    assert rows(load(write(content, "a.tsv"))) == expected
+
+
+TREES = [("oak" if i % 2 else "red elm", i + 0.5, 9.25 - i) for i in range(8)]
+
+
+@pytest.mark.parametrize("separator", ["\t", " ", ",", ";"])
+@pytest.mark.parametrize("name", ["{}", "tree {}"])
+def test_rs_row_names_are_ids(load, write, rows, separator, name):
+    named = [(name.format(i), *row[1:], row[0]) for i, row in enumerate(TREES, 1)]
+    dialect = {"delimiter": separator, "quoting": csv.QUOTE_NONNUMERIC}
+    dataset = load(write(saved([("height", "width", "class"), *named], **dialect), "a.txt"))
+    assert rows(dataset) == TREES
+    assert dataset.ids.to_list() == [row[0] for row in named]
+
+
+def test_rs_row_names_need_no_quotes(load, write, rows):
+    content = "height width class\n1 1.5 2 a\n2 2.5 3 b\n3 0.5 2 a\n"
+    assert rows(load(write(content, "a.txt"))) == [("a", 1.5, 2), ("b", 2.5, 3), ("a", 0.5, 2)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text,label\nwell, yes,a\nno, never,b\nso, so,a\n",
+        "x,label\n1.5,a,9\n2.5,b,8\n3.5,a,7\n",
+        "id,label\n1,a,9\n2,b,8\n3,a,7\n",
+    ],
+)
+def test_an_extra_field_is_not_taken_for_row_names(load, write, content):
+    with pytest.raises(InputError, match="line 2: the row has 3 fields"):
+        load(write(content))
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+@pytest.mark.parametrize("way", ["all", "where needed", "with empty columns"])
+def test_rows_that_a_spreadsheet_wrapped_in_quotes(load, write, rows, separator, way):
+    expected = [row for row in TEXTS if "\n" not in row[1]]
+    inner = csv.QUOTE_MINIMAL if way == "where needed" else csv.QUOTE_ALL
+    lines = saved([HEADER, *expected], delimiter=separator, quoting=inner).splitlines()
+    spare = ("", "") if way == "with empty columns" else ()
+    content = saved([(line, *spare) for line in lines], delimiter=",;"[separator == ","])
+    assert rows(load(write(content))) == expected
+
+
+@pytest.mark.parametrize("header", ["", "text\n"])
+def test_one_column_of_quoted_texts_is_not_unwrapped(write, registry, header):
+    table = read_table(write(header + '"good, fine"\n"bad, dull"\n'), ReadOptions(), registry)
+    assert table.frame.rows() == [("good, fine",), ("bad, dull",)]
+
+
+@pytest.mark.parametrize(
+    "units", [("-", "-", "-"), ("", "m", "cm"), ("-", "°C", "%"), ("[name]", "[m]", "")]
+)
+def test_a_row_of_units_is_left_out_and_reported(load, write, rows, units):
+    dataset = load(write(saved([("class", "height", "width"), units, *TREES]) * 2))
+    assert rows(dataset) == TREES * 2
+    [finding] = dataset.findings
+    assert (finding.code, "line 2" in finding.message) == ("units_row", True)
+
+
+@pytest.mark.parametrize("row", [("species", "m", "cm"), ("category", "count", "")])
+def test_a_row_that_may_be_units_or_an_example_is_refused(load, write, row):
+    with pytest.raises(InputError, match=r"line 2: this row .* If it gives units"):
+        load(write(saved([("class", "height", "width"), row, *TREES])))
+
+
+def test_a_first_row_of_missing_numbers_is_not_units(load, write, rows):
+    dataset = load(write(saved([("class", "height", "width"), ("oak", "NA", "?"), *TREES])))
+    assert rows(dataset) == [("oak", None, None), *TREES]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "7,3.5,a\n1,2,3,a\n2,3,4,b\n3,4,5,a\n",
+        "x,no\nred,x,no\nblue,y,yes\ngreen,x,no\n",
+        "red\nblue,z,maybe\nred,x,no\ngreen,y,yes\nred,x,no\n",
+    ],
+)
+def test_a_short_first_row_is_not_taken_for_a_header(load, write, content):
+    with pytest.raises(InputError, match=r"line 1: the row has \d fields?, but most rows have"):
+        load(write(content))
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+@pytest.mark.parametrize("comma", [",", ", ", ";"])
+def test_a_comma_in_every_text_does_not_separate_fields(load, write, rows, name, comma):
+    expected = [("ab"[i % 2], f"word{i}{comma}and more{i}") for i in range(8)]
+    body = "".join(f"{label} {text}\n" for label, text in expected)
+    assert rows(load(write("label text\n" + body, name))) == expected
+    assert rows(load(write(body, name), columns=HEADER)) == expected
+    with pytest.raises(InputError, match="--columns label,text"):
+        load(write(body, name))
+
+
+def test_decimal_commas_between_spaces(load, write, rows):
+    content = "".join(f"{i},5 {i},25 {'ab'[i % 2]}\n" for i in range(6))
+    expected = [("ab"[i % 2], i + 0.5, i + 0.25) for i in range(6)]
+    assert rows(load(write(content, "a.txt"), label="3")) == expected
+    assert rows(load(write("height width class\n" + content, "a.txt"))) == expected
