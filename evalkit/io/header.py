@@ -129,6 +129,11 @@ def _has_row_names(grid: Grid, header: Row) -> bool:
     names, second, last = (grid.cells[:, at] for at in (0, 1, len(header)))
     if _is_empty(last) or not names.is_unique().all():
         return False
+    # A short first row of data starts with an id like the others, digits aside.
+    if any(map(NUMBER.fullmatch, header)) or (
+        re.search(r"\d", header[0]) and names.str.starts_with(re.split(r"\d", header[0])[0]).all()
+    ):
+        return False
     # Otherwise the first column is the header's first, and it is the last that has no name.
     return not (
         names.str.contains(r"^-?\d*[.,]\d+$").any()

@@ -334,3 +334,10 @@ def test_decimal_commas_between_spaces(load, write, rows):
     expected = [("ab"[i % 2], i + 0.5, i + 0.25) for i in range(6)]
     assert rows(load(write(content, "a.txt"), label="3")) == expected
     assert rows(load(write("height width class\n" + content, "a.txt"))) == expected
+
+
+@pytest.mark.parametrize("prefix", ["", "u"])
+def test_a_short_first_row_with_an_id_is_not_rs_header(load, write, prefix):
+    body = "".join(f"{prefix}{i},words of row {i},{i % 2}\n" for i in range(1, 6))
+    with pytest.raises(InputError, match=r"the row has \d fields"):
+        load(write(f"{prefix}0,hello\n{body}"))
