@@ -29,6 +29,8 @@ class Inputs:
     mixed: bool = False
     """Whether the text is just the one column of prose in a table, so that a pipeline that names
     no featurizer reads both."""
+    skipped: tuple[str, ...] = ()
+    """The columns that have no role, and are not in `table` since they hold lists or codes."""
     unreadable: str | None = None
     """Why the columns beside a text cannot be converted. It stops only pipelines that read them."""
 

@@ -15,7 +15,7 @@ MISSING = {"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<
 MISSING_NUMBER = {marker.casefold() for marker in MISSING} | {"none", "-", "–", "—", ".", "n.a."}
 """Missing numbers, in any letter case. In a column of words, `none` or `-` may be a category."""
 
-NUMBER = re.compile(r"[-+−($€£¥]{0,2}\s?[.,]?\d[\d.,\s'’]*([eE][-+]?\d+)?[%$€£¥)]?")
+NUMBER = re.compile(r"[-+−($€£¥]{0,2}\s?[.,]?\d[\d.,\s'’]*([eE][-+]?\d+)?[-%$€£¥)]?")
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[{UNSPACED}]|[^\W\d][^\s{UNSPACED}]*")
 SAMPLE = 500
@@ -37,6 +37,7 @@ class NumberFormat:
         cell, gap = pl.first(), rf"[{self.thousands}\s'’]"
         whole = rf"(\d*|[1-9]\d{{0,2}}({gap}\d{{3}})+)"
         bare = cell.str.replace_all(r"\s?[%$€£¥]\s?|\)$", "").str.replace(r"^[−(]", "-")
+        bare = bare.str.replace(r"^(\d.*[.,]\d+|\d+)-$", "-$1")  # As accounting systems write.
         valid = cell.str.contains(rf"^[-+]?{whole}([{self.point}]\d*)?([eE][-+]?\d+)?$")
         plain = cell.str.replace_all(gap, "").str.replace(self.point, ".", literal=True)
         number = pl.when(valid).then(plain.cast(pl.Float64, strict=False))

@@ -18,7 +18,7 @@ from evalkit.core.target import NO_CLASS, Target
 from evalkit.io import alignment, labels, python_objects, sources
 from evalkit.io.column_names import find_column
 from evalkit.io.column_roles import ColumnRoles, check_groups, find_roles
-from evalkit.io.column_types import convert_columns
+from evalkit.io.column_types import convert_columns, sample_values
 from evalkit.io.python_objects import as_text, filter_rows, strip_text
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.readers import Table
@@ -150,7 +150,19 @@ def _build_inputs(
         given = None
     varies = table is not None and (any(c[: rows.training].n_unique() > 1 for c in table))
     mixed = roles.text_is_guess and (varies or unreadable is not None)
-    return Inputs(count, text, table, given=given, mixed=mixed, unreadable=unreadable)
+    converted = set(() if table is None else table.columns)
+    skipped = tuple(
+        n for n in roles.features if n not in converted and _holds_values(columns[n], rows, reading)
+    )
+    return Inputs(count, text, table, None, given, mixed, skipped, unreadable)
+
+
+def _holds_values(column: pl.Series, rows: KeptRows, reading: ReadOptions) -> bool:
+    """Whether every file has the column, and its training rows are not all missing."""
+    if not all(column.name in part.frame for part in rows.parts):
+        return False
+    train = column[: rows.training]
+    return train.dtype.is_nested() or bool(set(sample_values(train)) - set(reading.missing))
 
 
 def _convert_features(

@@ -3,7 +3,7 @@
 import itertools
 import math
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -154,17 +154,22 @@ def make_grid(name: str, steps: Sequence[Step], inputs: Inputs, registry: Regist
     return grid
 
 
-def report_unread_columns(grids: Sequence[PipelineGrid], inputs: Inputs) -> list[Finding]:
-    """Name the pipelines that read only the prose of a table."""
+def report_unread_columns(grids: Sequence[PipelineGrid], inputs: Inputs) -> Iterator[Finding]:
+    """Name the columns that are no features, and the pipelines that read only a table's prose."""
+    if inputs.skipped and any(grid.extractions and grid.reads_columns(inputs) for grid in grids):
+        yield Finding(
+            "columns_left_out",
+            f"Not used as features, since they hold lists, or codes that hardly repeat: "
+            f"{listing(inputs.skipped)}. To use one, turn it into numbers or categories.",
+        )
     names = [grid.name for grid in grids if grid.extractions and not grid.reads_columns(inputs)]
-    if not names or not inputs.mixed or inputs.text is None:
-        return []
-    message = (
-        f"Of the table's columns, only {inputs.text.name!r} is read by {listing(names)}. Add"
-        " columns (binned_columns before nb or tfidf) to your featurizers to read the rest, or add"
-        f" --text {shlex.quote(inputs.text.name)} for every pipeline to read only the text."
-    )
-    return [Finding("columns_unread", message)]
+    if names and inputs.mixed and inputs.text is not None:
+        yield Finding(
+            "columns_unread",
+            f"Of the table's columns, only {inputs.text.name!r} is read by {listing(names)}. Add"
+            " columns (binned_columns before nb or tfidf) to your featurizers to read the rest, or"
+            f" --text {shlex.quote(inputs.text.name)} for every pipeline to read only the text.",
+        )
 
 
 def add_tokenizer(steps: Sequence[Step], registry: Registry) -> list[Step]:

@@ -68,6 +68,7 @@ def test_missing_values(load, write, rows):
         'x,z,label\n"1,5",1200,a\n"-1 234,5",30,b\n',
         'x,z,label\n1.5,"1,200",a\n"-1,234.5",30,b\n',
         "x,z,label\n $1.50 ,1.2e3,a\n−1234.5,30%,b\n",
+        "x,z,label\n1.5,1200,a\n\"1,234.50-\",30,b\n",
     ],
 )
 def test_numbers_as_people_write_them(load, write, rows, content):
