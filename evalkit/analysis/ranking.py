@@ -62,6 +62,11 @@ class SameDataSet:
 
 
 @dataclass(frozen=True)
+class DirectionAssumed:
+    """The scores have no name, so higher was taken as better."""
+
+
+@dataclass(frozen=True)
 class Ranking:
     data_sets: tuple[str, ...]
     """Those that were used."""

@@ -170,6 +170,10 @@ class CompareOptions(ExperimentOptions, SplitOptions, ReportOptions):
 class ComparePredictionsOptions(ReadOptions, TaskOptions, ReportOptions, RunOptions, ConfigOptions):
     truth: Any = None
     predictions: Any = None
+    _: KW_ONLY
+    systems: Sequence[str] = param(
+        (), "With --predictions: the columns that hold predictions.", metavar="COL,..."
+    )
 
 
 @dataclass(frozen=True)
@@ -208,6 +212,7 @@ class RankOptions(MetricOptions, IntervalOptions, DisplayOptions, ConfigOptions)
     tables: Any = None
     _: KW_ONLY
     lower_is_better: bool = param(False, "The table holds errors or losses.")
+    higher_is_better: bool = param(False, "Higher scores are better, whatever they are called.")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Reads tables of systems' scores on several data sets, in wide or long format."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -18,6 +17,7 @@ from evalkit.io.column_types import COMMA, MISSING_NUMBER, POINT
 from evalkit.io.datasets import read_table
 from evalkit.io.predictions.read_file import is_path
 from evalkit.io.python_objects import is_frame, strip_text
+from evalkit.io.score_direction import direction_of, is_generic
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.readers import Table
 
@@ -29,7 +29,8 @@ _SYSTEMS = (
     {"system", "model", "classifier", "method", "algorithm", "learner", "pipeline", "estimator"}
     | {"system_name", "model_name", "classifier_name"},
 )
-_SCORES = ({"score", "value", "result"},)
+_SCORES = ({"score", "value", "result"}, {".estimate"})
+_METRICS = ({"metric"}, {"measure", "metric_name", "eval_metric", "scoring", "scorer", ".metric"})
 _TRIALS = {"fold", "repeat", "seed", "run", "trial", "split", "iteration"}
 _SUMMARIES = {"mean", "average", "avg", "avg.", "median", "total", "mean_rank", "average_rank"}
 _SCHEMA = pl.Schema({"data_set": pl.String(), "system": pl.String(), "score": pl.Float64()})
@@ -44,9 +45,9 @@ class ScoreTable:
     findings: tuple[Finding, ...] = ()
 
     @classmethod
-    def from_scores(cls, data_set: str, scores: dict[str, float | None]) -> Self:
+    def from_scores(cls, data_set: str, scores: dict[str, float | None], measure: str) -> Self:
         lines = [(data_set, *each) for each in scores.items()]
-        return cls(pl.DataFrame(lines, _SCHEMA, orient="row"))
+        return cls(pl.DataFrame(lines, _SCHEMA, orient="row"), measure)
 
     @classmethod
     def from_table(cls, table: Table, name: str, metric: str | None) -> Self:
@@ -68,7 +69,9 @@ class ScoreTable:
             raise InputError(f"{table.name} has no column of scores: it has {listing(columns)}.")
 
         measure = _find_score_column(list(numbers), metric)
-        if system and (data_set or measure):
+        # Columns such as `accuracy` and `rmse` are measures, not data sets.
+        measures = sum(direction_of(each) is not None for each in numbers)
+        if system and (data_set or measure or measures > len(numbers) / 2):
             if measure is None:
                 raise UsageError(
                     f"{table.name}: which of {listing(numbers)} is the score? Add --metric NAME."
@@ -81,7 +84,14 @@ class ScoreTable:
         if system and measure:
             data_sets = _read_names(table, data_set) if data_set else pl.Series([name] * len(table))
             parts = [(data_sets, _read_names(table, system), numbers[measure])]
-            text_columns = []
+            # `--metric log_loss` names a column of scores, or one called `logloss`.
+            spellings = {
+                normalize_name(each).replace("_", "") for each in (metric or measure, measure)
+            }
+            if metric and not named and not is_generic(measure) and len(spellings) > 1:
+                column_names.require_column(metric, [measure], table.name, option="--metric")
+            text_columns = [each for each in rest if each not in (data_set, system, measure)]
+            text_columns = [each for each in text_columns if metric is None and not _is_index(each)]
         else:
             # Each line is a data set and each column a system, or the other way round.
             key = system or data_set or next(iter([*text_columns, *index]), None)
@@ -123,22 +133,10 @@ def read_score_table(source: Any, name: str, metric: str | None) -> ScoreTable:
 
 def find_measure(tables: Sequence[ScoreTable]) -> str | None:
     """Return what the tables call their scores, if they give them a name."""
-    names = {normalize_name(table.measure) for table in tables if table.measure} - _SCORES[0]
-    if len(names) > 1:
+    named = [table.measure for table in tables if table.measure and not is_generic(table.measure)]
+    if len(names := set(map(normalize_name, named))) > 1:
         raise InputError(f"The tables hold {listing(sorted(names))}. Give them all one measure.")
-    return next(iter(names), None)
-
-
-def is_higher_better(measure: str, lower: bool | None, registry: Registry) -> bool:
-    """Decide the direction from a known metric, from `--lower-is-better`, or from the name."""
-    name = normalize_name(measure)
-    try:
-        higher = registry.find(name, "metric").component.higher_is_better
-    except UsageError:
-        return not (re.search(r"(^|_)(errors?|loss)(_|$)", name) if lower is None else lower)
-    if lower and higher:
-        raise UsageError(f"Higher {name} is better. Leave out --lower-is-better.")
-    return bool(higher)
+    return next(iter(named), None)
 
 
 def pivot_scores(tables: Sequence[ScoreTable]) -> tuple[Floats, list[str], list[str]]:
@@ -162,7 +160,10 @@ def pivot_scores(tables: Sequence[ScoreTable]) -> tuple[Floats, list[str], list[
 
 def _select_metric(table: Table, metric: str | None) -> tuple[Table, str | None]:
     """Keep the rows of one metric, if the table has a column that names the metric."""
-    if (column := column_names.match_name("metric", table.frame.columns)) is None:
+    if not (columns := column_names.find_conventional(_METRICS, table.frame.columns)):
+        return table, None
+    column = columns[0]
+    if _parse_scores(table, [column]):  # It holds the scores themselves.
         return table, None
     metrics = _read_names(table, column)
     known = metrics.unique(maintain_order=True).to_list()

@@ -1,3 +1,6 @@
+import json
+import shutil
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -136,3 +139,108 @@ def test_demsars_table(data):
     table, report = pd.read_csv(path, index_col=0), cli_json("rank", path)
     assert ranks(report) == table.rank(axis=1, ascending=False).mean().to_dict()
     assert report["critical_difference"] == pytest.approx(1.25, abs=0.005)
+
+
+def measured_as(name, sign=1):
+    return LONG.select("dataset", "model", (sign * pl.col("score")).alias(name))
+
+
+MIRRORED = {name: 4 - rank for name, rank in RANKS.items()}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("logloss", "rmse", "RMSE", "LogLoss", "mlogloss", "multi_logloss", "mn_log_loss", "MAE"),
+        *("classif.ce", "regr.mse", "test-rmse-mean", "eval/loss", "sMAPE", "WER (%)", "val_ppl"),
+        *("brier_score_loss", "mean_absolute_percentage_error", "false_negative_rate", "ECE"),
+        *("negative_log_likelihood", "word_perplexity", "meanSquaredError", "fit_time"),
+    ],
+)
+def test_lower_errors_are_better(name):
+    assert ranks(ranked(measured_as(name))) == MIRRORED
+    assert ranks(ranked(LONG.with_columns(metric=pl.lit(name)))) == MIRRORED
+    assert ranks(ranked(WIDE, metric=name)) == MIRRORED
+
+
+@pytest.mark.parametrize("name", ["neg_log_loss", "test_neg_mean_squared_error", "neg_whatever"])
+def test_higher_negated_errors_are_better(name):
+    assert ranks(ranked(measured_as(name, -1))) == MIRRORED
+
+
+@pytest.mark.parametrize(
+    "name", ["AUROC", "classif.acc", "f1_macro", "r2", "pass@1", "mean_reciprocal_rank", "mcc"]
+)
+def test_higher_scores_are_better(name):
+    report = ranked(measured_as(name))
+    assert ranks(report) == RANKS
+    assert not report["findings"]
+
+
+@pytest.mark.parametrize(
+    ("file", "table"),
+    [
+        ("t.csv", measured_as("wobble")),
+        ("t.csv", measured_as("error_reduction")),
+        ("t.csv", measured_as("1-accuracy")),
+        ("t.csv", measured_as("neg_log_loss")),
+        ("t.csv", LONG.with_columns(pl.col("score") - 1, eval_metric=pl.lit("log_loss"))),
+        ("rmse_by_dataset.csv", WIDE),
+    ],
+)
+def test_a_doubtful_direction_is_asked_for(file, table, tmp_path):
+    path = write(tmp_path / file, table)
+    with pytest.raises(EvalkitError, match="Add --lower-is-better or --higher-is-better"):
+        ranked(path)
+    assert ranks(cli_json("rank", path, "--higher-is-better")) == RANKS
+    assert ranks(cli_json("rank", path, "--lower-is-better")) == MIRRORED
+
+
+@pytest.mark.parametrize("table", [WIDE, LONG, measured_as("mean_test_score")])
+def test_unnamed_scores_count_upwards_and_the_report_says_so(table):
+    assert ranks(report := ranked(table)) == RANKS
+    assert "--lower-is-better" in findings(report)["direction_assumed"]
+    assert not ranked(table, higher_is_better=True)["findings"]
+
+
+def test_columns_may_name_their_error():
+    report = ranked(WIDE.rename({name: f"{name}_rmse" for name in "abc"}))
+    assert ranks(report) == {f"{name}_rmse": rank for name, rank in MIRRORED.items()}
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "message"),
+    [
+        (WIDE, {"positive": "x"}, "--positive applies to saved runs"),
+        (measured_as("accuracy"), {"metric": "f1"}, "no column 'f1' for --metric"),
+        (WIDE, {"lower_is_better": True, "higher_is_better": True}, "Give one of"),
+        (pl.DataFrame({"model": ["a", "b"], "auc": [1, 0], "rmse": [0, 1]}), {}, "is the score"),
+    ],
+)
+def test_no_option_and_no_measure_is_passed_over(files, options, message):
+    with pytest.raises(EvalkitError, match=message):
+        ranked(files, **options)
+
+
+def test_saved_runs_are_ranked_by_the_metric_that_judged_them(runs, tmp_path):
+    again = [str(tmp_path / f"set{at}") for at in range(3)]
+    for run, out in zip(runs, again, strict=True):
+        evalkit.load_report(run, metric="log_loss", out=out)
+    assert ranked(again) == ranked(list(runs), metric="log_loss") != ranked(list(runs))
+    mixed = [*again[:2], list(runs)[2]]
+    with pytest.raises(EvalkitError, match=r"judged by 'log_loss', 'accuracy'.*--metric"):
+        ranked(mixed)
+    assert ranked(mixed, metric="log_loss") == ranked(again)
+    with pytest.raises(EvalkitError, match="Lower log_loss is better"):
+        ranked(again, higher_is_better=True)
+    with pytest.raises(EvalkitError, match="one measure"):
+        ranked([*again, measured_as("accuracy")])
+
+
+def test_a_run_that_a_plugins_metric_judged_is_not_scored_by_another(runs, tmp_path):
+    copies = [shutil.copytree(run, tmp_path / f"set{at}") for at, run in enumerate(runs)]
+    manifest = json.loads((copies[0] / "run.json").read_text())
+    (copies[0] / "run.json").write_text(json.dumps(manifest | {"options": {"metric": "cost"}}))
+    with pytest.raises(EvalkitError, match=r"set0 was judged by cost.*--metric"):
+        ranked(copies)
+    assert ranked(copies, metric="accuracy") == ranked(list(runs))

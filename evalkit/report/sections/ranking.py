@@ -5,7 +5,13 @@ from dataclasses import asdict
 from importlib import metadata
 from typing import Any
 
-from evalkit.analysis.ranking import IncompleteDataSets, Ranking, SameDataSet, ScoreUndefined
+from evalkit.analysis.ranking import (
+    DirectionAssumed,
+    IncompleteDataSets,
+    Ranking,
+    SameDataSet,
+    ScoreUndefined,
+)
 from evalkit.core.dataset import Finding
 from evalkit.core.errors import listing
 from evalkit.report import numbers
@@ -137,4 +143,13 @@ def _same_data(found: SameDataSet, result: Ranking) -> Finding:
         "same_data_set",
         f"The runs {listing(found.runs)} seem to be on the same data. The tests take them as "
         f"{len(found.runs):,} independent data sets, so their p-values may be too small.",
+    )
+
+
+@describe.register
+def _direction(found: DirectionAssumed, result: Ranking) -> Finding:
+    return Finding(
+        "direction_assumed",
+        "The measure is not named, so higher scores count as better. If they are errors or "
+        "losses, add --lower-is-better.",
     )
