@@ -6,6 +6,7 @@ from evalkit.analysis.evaluation import check_test_options
 from evalkit.core.errors import UsageError
 from evalkit.core.option_parsing import takes_options
 from evalkit.core.options import ComparePredictionsOptions
+from evalkit.core.run import Fold
 from evalkit.core.target import ClassTarget
 from evalkit.engine.experiment import add_baselines, count_cores
 from evalkit.engine.provenance import add_provenance, hash_data
@@ -37,7 +38,10 @@ def compare_predictions(options: ComparePredictionsOptions) -> Report:
     if task.target_type is not ClassTarget:
         raise UsageError(f"Predictions can be imported only for {ClassTarget.task}.")
     metrics = find_metrics(options.metric, task.metrics, registry)
-    run = add_baselines(read_predictions(options, sources, registry), task, metrics, options)
+    run = read_predictions(options, sources, registry)
+    # The baselines can learn only from rows that are in the files.
+    known = tuple(Fold(f.test, f.unused[:0], len(run.rows), f.repeat) for f in run.folds)
+    run = replace(add_baselines(replace(run, folds=known), task, metrics, options), folds=run.folds)
     check_system_names([system.name for system in run.systems], options)
     names = [system.name for system in (*run.systems, *run.baselines)]
     check_test_options(run.folds, names, metrics.primary, options)

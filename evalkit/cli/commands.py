@@ -31,6 +31,10 @@ def compare(
     truth: Annotated[
         str | None, typer.Option(metavar="FILE", help="With --predictions: a file of true labels.")
     ] = None,
+    systems: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COL,...", help="With --predictions: the columns of predictions."),
+    ] = None,
     **options: Any,
 ) -> None:
     """Say which pipeline is better, by how much, and how certain that is.
@@ -43,9 +47,10 @@ def compare(
       evalkit compare --predictions old.csv new.csv --truth labels.csv --metric macro_f1
     """
     if predictions:
+        options |= {"systems": ",".join(systems)} if systems else {}
         _show(evalkit.compare_predictions(truth, arguments, **options))
-    elif truth is not None:
-        raise UsageError("--truth goes with --predictions.")
+    elif truth is not None or systems:
+        raise UsageError(f"{'--systems' if systems else '--truth'} goes with --predictions.")
     else:
         _show(evalkit.compare(*_data_and_pipelines(arguments), **options))
 

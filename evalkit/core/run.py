@@ -44,6 +44,7 @@ class Fold:
     unused: Codes
     """The rows on neither side, ascending."""
     rows: int
+    """With imported predictions, it also counts training rows that are not in `Run.rows`."""
     repeat: int = 0
 
     @property

@@ -1,5 +1,7 @@
 """Results as Polars frames, for `Report` and for the files that options ask for."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +14,7 @@ from evalkit.analysis.learning_curves import LearningCurves
 from evalkit.analysis.ranking import Ranking
 from evalkit.analysis.transfer import Transfer
 from evalkit.core.arrays import Index
-from evalkit.core.run import Predictions, Run
+from evalkit.core.run import Fold, Predictions, Run
 from evalkit.core.target import Target
 from evalkit.stats.results import Estimate
 
@@ -71,12 +73,57 @@ def predictions_table(run: Run, *, probabilities: bool = False) -> pl.DataFrame:
     tested = np.concatenate([fold.test for fold in run.folds])
     split = {"repeat": np.repeat(repeats, sizes), "fold": np.repeat(folds, sizes)}
     columns = _row_columns(run, tested, **split)
+    label = columns.pop("label")
+    columns |= _cluster_column(run, tested)
+    by_fold = _training_columns(run.folds, tested)
+    columns |= {
+        name: each.gather(np.repeat(np.arange(len(sizes)), sizes)) for name, each in by_fold.items()
+    }
+    columns["label"] = label
     for system in (each for each in run.systems if not each.error):
         name = f"system:{system.name}" if system.name in columns else system.name
         columns[name] = run.target.decode(np.concatenate([part.labels for part in system.tested]))
         if probabilities:
             columns |= probability_columns(Predictions.join(system.tested), run.target, f"{name}:")
     return pl.DataFrame(columns).sort("repeat", "row")
+
+
+def _cluster_column(run: Run, tested: Index) -> dict[str, Any]:
+    """Return the rows' clusters, unless the test rows are independent or are just grouped."""
+    if run.rows.clusters is None:
+        return {}
+    rows = np.flatnonzero(np.bincount(tested))
+    groups = rows if run.rows.groups is None else run.rows.groups.gather(rows)
+    both = pl.DataFrame({"cluster": run.rows.clusters[rows], "group": groups})
+    is_implied = both["cluster"].n_unique() == both["group"].n_unique() == both.n_unique()
+    return {} if is_implied else {"cluster": run.rows.clusters[tested]}
+
+
+def _training_columns(folds: Sequence[Fold], tested: Index) -> dict[str, pl.Series]:
+    """Describe each fold's training rows, unless they are simply all the table's other rows."""
+    listed = np.bincount(tested, minlength=folds[0].rows) > 0
+    rows = np.count_nonzero(listed)
+    plain = (f.train_size + len(f.test) == rows and not listed[f.unused].any() for f in folds)
+    if len(folds) == 1 or all(plain):
+        return {}
+    columns = {"train_size": pl.Series([fold.train_size for fold in folds])}
+    ranges, skips = [], False
+    for _, members in groupby(folds, lambda fold: fold.repeat):
+        repeat = list(members)
+        owner = np.full(repeat[0].rows, len(repeat))
+        for number, fold in enumerate(repeat):
+            owner[fold.test] = number
+        for fold in repeat:
+            used = np.flatnonzero(np.bincount(owner[fold.train])[: len(repeat)])
+            skips |= len(used) < len(repeat) - 1
+            ranges.append(_format_ranges(used))
+    return columns | ({"train_folds": pl.Series(ranges, dtype=pl.String)} if skips else {})
+
+
+def _format_ranges(numbers: Index) -> str | None:
+    """Write ascending numbers as in `0..3 7`, which a spreadsheet does not take for a date."""
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1) if len(numbers) else []
+    return " ".join(f"{run[0]}..{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs) or None
 
 
 def probability_columns(

@@ -1,25 +1,21 @@
 """Infers the role of each column in a file of predictions or of true labels."""
 
-import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from evalkit.core.errors import InputError, listing
-from evalkit.core.options import ReadOptions
+from evalkit.core.options import ComparePredictionsOptions, ReadOptions
 from evalkit.io import column_names, column_types
-from evalkit.io.column_names import find_conventional, is_id
+from evalkit.io.column_names import find_conventional, match_name
 from evalkit.io.column_roles import find_roles
-from evalkit.io.predictions import parsing
+from evalkit.io.predictions import id_columns, names, parsing
 from evalkit.plugin.readers import Table
 
-_PREDICTIONS = (
-    {"prediction", "predictions"},
-    {"predicted", "pred", "preds", "y_pred", "y_hat", "yhat", "predicted_label", "pred_label"}
-    | {"predicted_class", "pred_class"},
-)
-_PROBABILITY = re.compile(r"(?:p|prob|proba|probability)[_ ](.+)", re.IGNORECASE | re.DOTALL)
-_FEW_ROWS = 20
+SPLIT_COLUMNS = ("cluster", "train_size", "train_folds")
+"""The columns that saved predictions have before `label`, where they say something."""
 
 
 @dataclass(frozen=True)
@@ -30,17 +26,25 @@ class PredictionColumns:
     group: str | None = None
     row: str | None = None
     """The row number, which only saved predictions have."""
+    cluster: str | None = None
     repeat: str | None = None
     fold: str | None = None
+    train_size: str | None = None
+    train_folds: str | None = None
+    sample: str | None = None
+    """Numbers the lines that have the same id."""
     predicted: tuple[str, ...] = ()
     """The columns that may each hold a system's predictions."""
-    probabilities: tuple[str, ...] = ()
+    named: bool = False
+    """Whether `--systems` named those columns."""
+    probabilities: Mapping[str, str] = field(default_factory=dict)
+    """The class of each column of probabilities."""
+    others: tuple[str, ...] = ()
+    """The columns that have no role."""
 
-
-def parse_class_name(column: str) -> str:
-    """Return the class of a probability column, such as `spam` for `p_spam`."""
-    found = _PROBABILITY.fullmatch(column)
-    return found[1] if found else column
+    @property
+    def has_systems(self) -> bool:
+        return bool(self.predicted or self.probabilities)
 
 
 def resolve_column(table: Table, name: object) -> str | None:
@@ -64,100 +68,150 @@ def find_label_roles(table: Table, reading: ReadOptions) -> PredictionColumns:
     if not found.text and not found.row and table.matrix is None:
         ignored = tuple(filter(None, (resolve_column(table, name) for name in reading.ignore)))
         with suppress(InputError):
-            found = replace(found, text=find_roles(table, replace(known, ignore=ignored)).text)
-    return found
+            text = find_roles(table, replace(known, ignore=ignored)).text
+            found = replace(found, text=text if text and _is_input(table, text) else None)
+    return replace(found, others=tuple(n for n in free if n not in (found.label, found.text)))
 
 
-def find_prediction_roles(
-    table: Table, reading: ReadOptions, reserved: Sequence[str], has_true_labels: bool
-) -> PredictionColumns:
-    """Infer the roles in a prediction file. The `reserved` columns are never systems."""
-    found, free = _find_common_roles(table, reading)
-    repeat, fold = resolve_column(table, "repeat"), resolve_column(table, "fold")
-    found = replace(found, repeat=repeat, fold=fold)
-    taken = {repeat, fold, *(resolve_column(table, name) for name in (*reserved, "row", "group"))}
-    free = [name for name in free if name not in taken]
+def find_prediction_roles(table: Table, options: ComparePredictionsOptions) -> PredictionColumns:
+    systems = tuple(filter(None, (resolve_column(table, name) for name in options.systems)))
+    found, free = _find_common_roles(table, options, systems)
+    found = _add_split_roles(table, found, free)
+    taken = {found.repeat, found.fold, found.train_size, found.train_folds, found.sample}
+    taken |= {resolve_column(table, name) for name in options.slice}
+    free = [name for name in free if name not in taken and not id_columns.is_index(table, name)]
     if found.row:
-        return replace(found, predicted=tuple(free))
-    if not table.named and len(free) > 1:
+        return replace(found, predicted=systems or tuple(free), named=bool(systems))
+    if not table.named and len(free) > 1 and not systems:
         raise InputError(
             f"{table.name} has {table.frame.width} columns and no header. Name them, as in "
             "--columns id,label,prediction, or add --reader lines if each line is one label."
         )
-    prefixed = filter(_PROBABILITY.fullmatch, free)
-    probabilities = [name for name in prefixed if parsing.is_numeric(table.frame[name])]
-    predicted = find_conventional(_PREDICTIONS, free)
-    if not probabilities and (not predicted or _is_one_of_several(table, predicted[0], free)):
-        predicted = [name for name in free if not _is_index(table, name)]
-    if not predicted and not probabilities and found.label and has_true_labels:
-        return replace(found, label=None, predicted=(found.label,))
-    if not predicted and not probabilities:
+    stated = [*systems] or find_conventional(names.PREDICTIONS, free)
+    matches = ((name, names.PROBABILITY.fullmatch(name)) for name in free if name not in stated)
+    classes = {n: match[1] for n, match in matches if match and parsing.is_numeric(table.frame[n])}
+    if not stated and found.label and _is_label_predicted(table, found.label, free, options):
+        found, stated = replace(found, label=None), [found.label]
+    elif not stated and classes:
+        stated = find_conventional([{"response"}], free)  # As mlr3 calls it.
+    elif not stated or not (systems or classes or _stands_alone(table, stated[0], free)):
+        stated = [name for name in free if name.casefold() not in ("row", "group")]
+    if not stated and not classes:
         raise InputError(
             f"{table.name} has no predictions: its columns are {listing(table.frame.columns, 20)}. "
             "Call their column 'prediction', and give any file of true labels with --truth."
         )
-    return replace(found, predicted=tuple(predicted), probabilities=tuple(probabilities))
+    classes = classes if len(stated) < 2 else {}
+    others = tuple(name for name in free if name not in stated and name not in classes)
+    found = replace(found, predicted=tuple(stated), named=bool(systems))
+    return replace(found, probabilities=classes, others=others)
 
 
-def _is_one_of_several(table: Table, column: str, free: Sequence[str]) -> bool:
-    """Whether a column such as `pred` is just one of several that hold the same classes."""
-    if column_names.normalize_name(column) in _PREDICTIONS[0]:
+def _is_label_predicted(
+    table: Table, label: str, free: Sequence[str], options: ComparePredictionsOptions
+) -> bool:
+    """Whether `label` holds predictions, as in a submission or a Hugging Face pipeline's output."""
+    if not free:
+        return options.truth is not None
+    if len(free) > 1 or not names.is_score(free[0]) or not parsing.is_share(table.frame[free[0]]):
         return False
+    top = table.frame.head(parsing.SAMPLE_ROWS)
+    scores, count = parsing.parse_floats(top[free[0]]), top[label].n_unique()
+    # Such a score cannot be the positive class's probability beside the true label.
+    is_confidence = count > 2 or bool((scores >= 0.5).all())
+    if is_confidence and options.truth is None and resolve_column(table, options.label) is None:
+        raise InputError(
+            f"{table.name}: {label!r} seems to be the predicted class, and {free[0]!r} its "
+            "probability. Give the true labels with --truth or, if these are the true labels, "
+            f"add --label {label}."
+        )
+    # A label that follows from the score is the prediction, or else a perfect one's true label.
+    follows = count == 2 == top.select(label, (scores > 0.5).alias(free[0])).n_unique()
+    return options.truth is not None and (is_confidence or follows)
+
+
+def _stands_alone(table: Table, column: str, free: Sequence[str]) -> bool:
+    """Whether a column such as `pred` is not just one of several that hold the same classes."""
+    if column_names.normalize_name(column) in names.PREDICTIONS[0]:
+        return True
     values = set(column_types.sample_values(table.frame[column]))
     others = (column_types.sample_values(table.frame[name]) for name in free if name != column)
-    return any(sum(cell in values for cell in other) > 0.9 * len(other) for other in others)
+    return not any(sum(cell in values for cell in other) > 0.9 * len(other) for other in others)
 
 
-def _find_common_roles(table: Table, reading: ReadOptions) -> tuple[PredictionColumns, list[str]]:
+def _add_split_roles(table: Table, found: PredictionColumns, free: list[str]) -> PredictionColumns:
+    repeat, fold = match_name("repeat", free), match_name("fold", free)
+    tool = column_names.normalize_name(found.id or "")
+    if tool == ".row" and "id" in free:  # tidymodels
+        repeat, fold = ("id", "id2") if "id2" in free else (None, "id")
+    elif tool in ("rowindex", "row_ids"):  # caret, whose folds are like `Fold1.Rep2`, and mlr3
+        fold = fold or match_name("resample", free) or match_name("iteration", free)
+        repeat = repeat or (fold if fold and ".Rep" in str(table.frame[fold][0]) else None)
+    if not fold and repeat and id_columns.numbers_samples(table, found.id, repeat):
+        repeat = None
+    if fold and not found.row:
+        size, trained = match_name("train_size", free), match_name("train_folds", free)
+        found = replace(found, train_size=size, train_folds=trained)
+    samples = [name for name in free if name != repeat and names.is_sample(name)]
+    samples = [name for name in samples if id_columns.numbers_samples(table, found.id, name)]
+    sample = None if found.row else next(iter(samples), None)
+    return replace(found, repeat=repeat, fold=fold, sample=sample)
+
+
+def _find_common_roles(
+    table: Table, reading: ReadOptions, systems: Sequence[str] = ()
+) -> tuple[PredictionColumns, list[str]]:
     """Return the roles that both kinds of file have, and the remaining columns."""
     options = reading.label, reading.text, reading.id, reading.group
     label, text, row_id, group = (resolve_column(table, name) for name in options)
-    ignored = {resolve_column(table, name) for name in reading.ignore}
-    free = [name for name in table.frame.columns if name not in {text, row_id, group, *ignored}]
+    taken = {label, text, row_id, group, *systems}
+    taken |= {resolve_column(table, name) for name in reading.ignore}
+    free = [name for name in table.frame.columns if name not in taken]
     if is_saved_predictions(table):
-        known = {key: column_names.match_name(key, free) for key in ("row", "label", "id", "group")}
-        row_id, group = row_id or known["id"], group or known["group"]
-        found = PredictionColumns(known["label"], row_id, text, group, known["row"])
-        return found, [name for name in free if name not in known.values()]
+        # A system, which comes after the label, may have the name of one of the split's columns.
+        before = table.frame.columns[
+            : table.frame.columns.index(resolve_column(table, "label") or "")
+        ]
+        known = {key: match_name(key, [n for n in before if n in free]) for key in SPLIT_COLUMNS}
+        known |= {key: match_name(key, free) for key in ("row", "label", "id", "group")}
+        free = [name for name in free if name not in known.values()]
+        given = {"label": label, "id": row_id, "group": group, "text": text}
+        roles: dict[str, Any] = known | {role: name for role, name in given.items() if name}
+        return PredictionColumns(**roles), free
 
-    labels = [label] if label else [table.label] if table.label else []
-    labels = labels or find_conventional(column_names.LABELS, free)
+    labels = [label] if label else [table.label] if table.label in free else []
+    labels = labels or find_conventional(names.LABELS, free)
     if len(labels) > 1:
         raise InputError(f"{table.name}: which of {listing(labels)} is the label? Add --label COL.")
-    free = [name for name in free if name not in labels]
+    label = next(iter(labels), None)
+    free = [name for name in free if name != label]
     if not text and table.text in free and column_types.sample_values(table.frame[table.text]):
         text = table.text
-    for name in find_conventional(column_names.TEXTS, free):
-        values = column_types.sample_values(table.frame[name])
-        if column_names.normalize_name(name) == "text" or column_types.is_varied(values):
-            text = text or name
+    inputs = (name for rank in names.INPUTS for name in find_conventional([rank], free))
+    text = text or next((name for name in inputs if _is_input(table, name)), None)
     free = [name for name in free if name not in (text, table.text)]
-    row_id = row_id or _find_id(table, free)
-    found = PredictionColumns(next(iter(labels), None), row_id, text, group)
-    return found, [name for name in free if name != row_id]
+    row_id = row_id or id_columns.find_id(table, free)
+    items = id_columns.find_items(table, [name for name in free if name != row_id], label)
+    if not row_id and reading.id is None:
+        row_id = items
+    elif reading.group is None and label:
+        group = items
+    found = PredictionColumns(label, row_id, text, group)
+    return found, [name for name in free if name not in (row_id, group)]
 
 
-def _find_id(table: Table, free: Sequence[str]) -> str | None:
-    if name := column_names.match_name("id", free):
-        return name
-    if table.frame.width < 2 or not free:
-        return None
-    # `class_id` is not a row id. A column with few duplicates is, and is rejected later.
-    variety = {name: parsing.distinct_ratio(table.frame[name]) for name in free if is_id(name)}
-    best = max(variety, key=lambda name: (not _is_index(table, name), variety[name]), default=None)
-    if best and variety[best] > 0.5:
-        return best
-    first = table.frame[free[0]]
-    if first.name != table.frame.columns[0] or find_conventional(_PREDICTIONS, free[:1]):
-        return None
-    likely = len(first) > _FEW_ROWS or not table.named or _is_index(table, first.name)
-    words = column_types.mean_words(column_types.sample_values(first)) if likely else 0
-    unique = likely and words < 3 and parsing.distinct_ratio(first) == 1
-    fractional = unique and parsing.is_fractional(first.head(parsing.SAMPLE_ROWS))
-    return first.name if unique and not fractional else None
-
-
-def _is_index(table: Table, name: str) -> bool:
-    """Whether a column is an index that pandas wrote."""
-    key, first = column_names.normalize_name(name), column_names.default_name(0)
-    return table.named and (key in ("index", first) or key.startswith("unnamed:"))
+def _is_input(table: Table, name: str) -> bool:
+    """Whether a column is surely the model's input, so that equal cells make rows duplicates."""
+    column = table.frame[name]
+    cells = column_types.sample_values(column)
+    is_text = column_types.is_varied(cells) or column_types.mean_words(cells) >= 2
+    if not is_text or column_names.normalize_name(name) == "text":
+        return is_text
+    # Remarks are left empty, or repeat stock phrases.
+    sampled = len(column.gather_every(max(1, len(column) // column_types.SAMPLE)))
+    commonest = max(Counter(cells).values())
+    return (
+        len(cells) > 0.9 * sampled
+        and commonest <= max(2, sampled / 10)
+        and not names.is_remark(name)
+    )

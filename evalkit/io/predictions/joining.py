@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,12 +10,14 @@ from numpy.typing import NDArray
 
 from evalkit.core.arrays import Codes
 from evalkit.core.errors import InputError, listing
-from evalkit.io.predictions import columns, parsing
+from evalkit.io.predictions import columns, names, parsing, samples
 from evalkit.io.predictions.read_file import PredictionFile
 from evalkit.io.predictions.row_keys import ABSENT, RowKeys
 from evalkit.io.python_objects import strip_text
 
 _EXAMPLES = 3
+_SORTED_ROWS = 250_000
+"""Sorting more ids would slow the reading noticeably."""
 
 
 @dataclass(frozen=True)
@@ -49,16 +52,24 @@ def join_files(
     y_true: PredictionFile | None, predictions: Sequence[PredictionFile]
 ) -> list[JoinedFile]:
     """Align the files' rows. The true labels, if given, come first in the result."""
+    sampled = next(filter(samples.has_samples, predictions), None)
+    if sampled and y_true and y_true.ids and all(each.ids for each in predictions):
+        y_true = samples.repeat_true_labels(y_true, sampled)
     files = [y_true, *predictions] if y_true else list(predictions)
     saved = next((each for each in predictions if each.roles.row), None)
     named = [each for each in files if each.ids]
+    has_samples = any(map(samples.has_samples, named))
+    if has_samples and not saved:
+        samples.check_sample_counts(named)
     if saved and (len(named) < len(files) or len(files) == 1 or _has_duplicate_ids(saved)):
         noun = "row"
         keys = [
             RowKeys.of(each.numbering["row"]) if each.roles.row else RowKeys.by_position(len(each))
             for each in files
         ]
-    elif len(named) > 1 or (named and named[0] is not y_true):
+    elif has_samples and len(named) == len(files) and samples.are_interchangeable(files):
+        noun, keys = "id", [samples.sample_keys(each, files) for each in files]
+    elif not has_samples and (len(named) > 1 or (named and named[0] is not y_true)):
         noun = "id"
         keys = [each.ids.keys if each.ids else _infer_keys(each, named) for each in files]
     else:
@@ -75,7 +86,28 @@ def join_files(
     for each in joined:
         if noun == "row" or not each.file.ids:
             _check_order(each, [other for other in joined if other is not each])
-    return joined
+    if noun == "row":
+        return joined
+    order = _order_rows(
+        joined[reference] if saved else next(each for each in joined if each.file.ids)
+    )
+    return (
+        joined
+        if order is None
+        else [JoinedFile(each.file, each.lines[:, order]) for each in joined]
+    )
+
+
+def _order_rows(joined: JoinedFile) -> NDArray[Any] | None:
+    """Order the rows as in the saved run, or by id, so that no random draw depends on a hash."""
+    file = joined.file
+    if file.roles.row:
+        return np.argsort(file.numbering["row"][joined.first])
+    if not file.ids or len(file) > _SORTED_ROWS:
+        return None
+    ids = gather_lines(file.ids.text(), joined.first)
+    frame = pl.DataFrame({"number": ids.cast(pl.Int64, strict=False), "id": ids})
+    return frame.select(pl.arg_sort_by(frame.columns, maintain_order=True)).to_series().to_numpy()
 
 
 @dataclass(frozen=True)
@@ -113,11 +145,8 @@ class _Aligner:
         return joined
 
     def _raise_duplicates(self, file: PredictionFile, lines: NDArray[np.intp]) -> None:
-        fix = "Keep one line for each"
-        if file.ids and self.noun == "id":
-            fix += f", or add --ignore {file.ids.name} to match rows by position"
         duplicates = self._describe_lines(file, lines, "more than once")
-        raise InputError(f"{file.name} has {duplicates}. {fix}.")
+        raise InputError(f"{file.name} has {duplicates}. Keep one line for each.")
 
     def _describe_lines(self, file: PredictionFile, lines: NDArray[np.intp], phrase: str) -> str:
         """Describe lines for an error, as in `2 ids more than once ('a', 'b')`."""
@@ -178,7 +207,7 @@ def _require_equal_lengths(
     other = next(each for each in files if len(each) != len(files[0]))
     raise InputError(
         f"{files[0].name} has {len(files[0]):,} rows, but {other.name} has {len(other):,}. "
-        "Without ids in both, rows are matched by position, so give them the same rows."
+        "Without unique ids in both, rows are matched by position, so give them the same rows."
     )
 
 
@@ -199,6 +228,7 @@ def _check_order(one: JoinedFile, others: Sequence[JoinedFile]) -> None:
     def other_columns(each: JoinedFile) -> dict[str, pl.Series]:
         roles = each.file.roles
         outputs = {roles.label, *roles.predicted, *roles.probabilities} - {roles.text}
+        outputs |= set(filter(names.is_score, roles.others))
         return {c.name: c for c in each.file.table.frame if c.name not in outputs}
 
     for other in others:
@@ -215,7 +245,11 @@ def _check_order(one: JoinedFile, others: Sequence[JoinedFile]) -> None:
             named = one.file.ids and left.name == one.file.ids.name
             row = (a != b).index_of(True)
             if row is not None and (named or a.sort().equals(b.sort())):
-                fix = "Give both the same rows" if named else f"Join them with --id {left.name}"
+                fix = (
+                    "Give both the same rows, in the same order"
+                    if named
+                    else f"Join them with --id {left.name}"
+                )
                 raise InputError(
                     f"The rows are in different orders: {left.name} is {a[row]!r} in "
                     f"{one.place(row)}, but {b[row]!r} in {other.place(row)}. {fix}."

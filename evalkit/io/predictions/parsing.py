@@ -29,6 +29,28 @@ def is_fractional(column: pl.Series) -> bool:
     return is_numeric(column) and bool(np.any(parse_floats(column).drop_nulls().to_numpy() % 1))
 
 
+def is_share(column: pl.Series) -> bool:
+    """Whether the first cells are numbers from 0 to 1."""
+    top = column.head(SAMPLE_ROWS)
+    return (
+        not top.dtype.is_nested() and is_numeric(top) and parse_floats(top).is_between(0, 1).all()
+    )
+
+
+def is_vector(column: pl.Series) -> bool:
+    """Whether the cells are lists, or their text as in `[0.2, 0.8]`."""
+    return column.dtype.is_nested() or str(column[0]).startswith("[")
+
+
+def parse_vectors(column: pl.Series) -> pl.Series:
+    """Convert a column for which `is_vector` holds to lists of numbers."""
+    if isinstance(column.dtype, pl.Struct) and "values" in column.struct.fields:  # Spark's vectors.
+        column = column.struct.field("values")
+    if not (isinstance(column.dtype, pl.List | pl.Array) and column.dtype.inner.is_numeric()):
+        column = as_text(column).str.extract_all(r"[^\[\],\s]+")
+    return column.cast(pl.List(pl.Float64), strict=False)
+
+
 def distinct_ratio(column: pl.Series) -> float:
     """Return the fraction of distinct values among the first rows."""
     return strip_text(top := column.head(SAMPLE_ROWS)).n_unique() / len(top)

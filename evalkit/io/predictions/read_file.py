@@ -2,27 +2,29 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from evalkit.core.arrays import is_sparse
+from evalkit.core.arrays import Index, is_sparse
 from evalkit.core.errors import InputError, UsageError
-from evalkit.core.options import ReadOptions
+from evalkit.core.options import ComparePredictionsOptions
 from evalkit.io import python_objects
 from evalkit.io.alignment import apply_column_names
 from evalkit.io.labels import check_class_count
-from evalkit.io.predictions import columns, parsing
+from evalkit.io.predictions import columns, layouts, names, parsing
 from evalkit.io.predictions.columns import PredictionColumns
 from evalkit.io.predictions.row_keys import RowIds
-from evalkit.io.python_objects import strip_text
+from evalkit.io.python_objects import as_text, strip_text
 from evalkit.io.sources import open_source, read_source
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.readers import File, Table
+
+_NUMBERED = ("row", "cluster", "repeat", "fold", "train_size")
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,11 @@ class PredictionFile:
     """The names of all of the original columns."""
     ids: RowIds | None = None
     numbering: Mapping[str, NDArray[np.int32]] = field(default_factory=dict)
-    """The `row`, `repeat` and `fold` columns that are present, as integers."""
+    """The columns that number the rows, clusters and splits, as integers by role."""
     string_labels: bool = False
     """Whether Python gave the true labels as strings, so that 10 sorts before 2."""
+    slices: tuple[str, ...] = ()
+    """The columns that `--slice` names."""
 
     @property
     def name(self) -> str:
@@ -50,13 +54,18 @@ class PredictionFile:
     def __getitem__(self, column: str) -> pl.Series:
         return self.table.frame[column]
 
+    def take(self, lines: Index) -> Self:
+        """Select, repeat or reorder the lines."""
+        ids = RowIds(self.ids.text().gather(lines)) if self.ids else None
+        numbering = {role: numbers[lines] for role, numbers in self.numbering.items()}
+        table = layouts.take_lines(self.table, lines)
+        return replace(self, table=table, ids=ids, numbering=numbering)
+
 
 @dataclass(frozen=True)
 class PredictionFileReader:
-    reading: ReadOptions
+    reading: ComparePredictionsOptions
     registry: Registry
-    kept: Sequence[str]
-    """Columns to keep under these names, from whichever file has them."""
 
     def read_true_labels(self, source: Any) -> PredictionFile:
         table = self._read_table(source, "the truth", "label")
@@ -66,14 +75,25 @@ class PredictionFileReader:
             table = _unescape_table(table)
         return self._reduce(source, table, columns.find_label_roles(table, self.reading))
 
-    def read_predictions(self, source: Any, name: str, *, has_true_labels: bool) -> PredictionFile:
+    def read_predictions(self, source: Any, name: str) -> dict[str | None, PredictionFile]:
+        """Read a source as one file under None or, in long form, as one for each system."""
         table = _unescape_table(self._read_table(source, name, "prediction"))
         if table.matrix is not None:
             if is_path(source) or is_sparse(table.matrix):
                 raise InputError(f"{table.name} holds features. Give predictions, one per row.")
-            return PredictionFile(table, PredictionColumns(), ())
-        roles = columns.find_prediction_roles(table, self.reading, self.kept, has_true_labels)
-        return self._reduce(source, table, roles)
+            return {None: PredictionFile(table, PredictionColumns(), ())}
+        layouts.refuse_logs(table)
+        roles = columns.find_prediction_roles(table, self.reading)
+        files: dict[str | None, PredictionFile] = {}
+        for system, part in layouts.split_by_system(table, roles).items():
+            own = columns.find_prediction_roles(part, self.reading)
+            layouts.check_copies(part, own)
+            files[system] = replace(
+                self._reduce(source, part, own), header=tuple(table.frame.columns)
+            )
+        if not files:
+            layouts.check_copies(table, roles)
+        return files or {None: self._reduce(source, table, roles)}
 
     def _read_table(self, source: Any, name: str, column: str) -> Table:
         if is_path(source):
@@ -99,43 +119,56 @@ class PredictionFileReader:
         header, frame = tuple(table.frame.columns), table.frame
         if roles.label:
             check_class_count(frame[roles.label], f"{table.name}: the column {roles.label!r}")
-        numbered = {"row": roles.row, "repeat": roles.repeat, "fold": roles.fold}
+        numbered = {role: getattr(roles, role) for role in _NUMBERED}
         numbering = {role: _parse_integers(table, role, n) for role, n in numbered.items() if n}
-        needed = {roles.label, roles.text, roles.group, *roles.predicted, *roles.probabilities}
-        needed |= {columns.resolve_column(table, name) for name in self.kept}
+        slices = tuple(filter(None, (columns.resolve_column(table, n) for n in self.reading.slice)))
+        needed = {roles.label, roles.text, roles.group, roles.sample, roles.train_folds, *slices}
+        needed |= {*roles.predicted, *roles.probabilities, None if roles.row else roles.fold}
+        if roles.predicted:  # Some of the others may turn out to be their probabilities.
+            needed |= {n for n in roles.others if names.is_score(n) or parsing.is_share(frame[n])}
         # Without ids, any other column may show that two files are in different orders.
         kept = [each for each in frame if each.name in needed or not (roles.id or roles.row)]
+        if markers := [each.strip() for each in self.reading.missing]:
+            kept = [
+                each.set(strip_text(each).is_in(markers).fill_null(False), None)
+                for each in map(as_text, kept)
+            ]
         frame = pl.DataFrame([c if c.name == roles.text else parsing.compact(c) for c in kept])
         ids = _read_ids(table, roles.id) if roles.id else None
         string_labels = bool(roles.label) and _has_string_labels(source, roles.label)
         table = replace(table, frame=frame, matrix=None)
-        return PredictionFile(table, roles, header, ids, numbering, string_labels)
+        return PredictionFile(table, roles, header, ids, numbering, string_labels, slices)
 
 
 def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def add_ids_and_groups(file: PredictionFile, reading: ReadOptions) -> PredictionFile:
-    """Add the ids and the groups that were passed from Python as sequences."""
-    for role, values in (("id", reading.id), ("group", reading.group)):
-        if values is None or isinstance(values, str):
-            continue
-        column = python_objects.to_series(values, role)
-        if len(column) != len(file):
-            raise UsageError(f"{role} has {len(column):,} values for {len(file):,} rows.")
-        table = replace(file.table, frame=file.table.frame.with_columns(column))
-        if role == "id":
-            file = replace(file, ids=_read_ids(table, role), roles=replace(file.roles, id=role))
-        else:
-            file = replace(file, table=table, roles=replace(file.roles, group=role))
-    return file
+def add_column(file: PredictionFile, role: Literal["id", "group"], values: Any) -> PredictionFile:
+    """Add the ids or the groups that were passed from Python as a sequence."""
+    column = python_objects.to_series(values, role)
+    if len(column) != len(file):
+        raise UsageError(f"{role} has {len(column):,} values for {len(file):,} rows.")
+    table = replace(file.table, frame=file.table.frame.with_columns(column))
+    if role == "id":
+        return replace(file, ids=_read_ids(table, role), roles=replace(file.roles, id=role))
+    return replace(file, table=table, roles=replace(file.roles, group=role))
 
 
 def _values_to_table(values: Any, name: str, column: str) -> Table:
     if hasattr(values, "__array__") and not hasattr(values, "name"):  # Such as a tensor.
         values = np.asarray(values)
     first: Any = values[0] if isinstance(values, list | tuple) and values else None
+    if (
+        isinstance(first, list)
+        and first
+        and isinstance(first[0], dict)
+        and {*first[0]} == {"label", "score"}
+    ):
+        # A Hugging Face pipeline lists the best classes, or all of them, for each row.
+        is_best = len(first) == 1
+        rows = [r[0] if is_best else {f"p_{c['label']}": c["score"] for c in r} for r in values]
+        return python_objects.from_arrays(rows)
     if isinstance(first, dict):
         return python_objects.from_arrays(values)
     if getattr(values, "ndim", 1) > 1 or np.ndim(first):
@@ -170,7 +203,7 @@ def _read_ids(table: Table, column: str) -> RowIds:
     if (empty := (ids == "").fill_null(True)).any():
         raise InputError(
             f"{table.place(empty.arg_max() or 0)}: the row has no id; {empty.sum():,} in all have "
-            f"none. Give every row one, or add --ignore {column} to match rows by position."
+            "none. Give every row one."
         )
     # pandas writes integers as floats once their column has had a missing value.
     if ids[0].endswith(".0") and ids.str.contains(r"^-?\d+\.0$").all():
@@ -185,9 +218,11 @@ def _parse_integers(table: Table, role: str, column: str) -> NDArray[np.int32]:
     if whole.all():
         return values.cast(pl.Int32).to_numpy()
     empty = (text == "").fill_null(True)
-    if role != "row" and not empty.any():  # Such as `Fold01`.
+    is_named = role in ("repeat", "fold", "cluster")
+    if is_named and not empty.any():  # Such as `Fold01`, and caret's `Fold1.Rep2`.
+        text = text.str.replace(r"^Fold\d+\.", "") if role == "repeat" else text
         return (text.rank("dense").cast(pl.Int32) - 1).to_numpy()
-    at = (~whole if role == "row" else empty).arg_max() or 0
+    at = (empty if is_named else ~whole).arg_max() or 0
     raise InputError(f"{table.place(at)}: {column} is {text[at] or ''!r}. Give a whole number.")
 
 

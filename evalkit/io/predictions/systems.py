@@ -1,9 +1,9 @@
 """Finds the systems in a prediction file, with their predicted labels and probabilities."""
 
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Self
 
 import numpy as np
 import polars as pl
@@ -13,73 +13,11 @@ from evalkit.core.dataset import Finding
 from evalkit.core.errors import InputError, UsageError, listing
 from evalkit.core.run import Predictions
 from evalkit.core.target import NO_CLASS
-from evalkit.io.column_types import quote_cell
-from evalkit.io.labels import NUMERIC_LABEL, encode_labels, join_phrases, match_labels
-from evalkit.io.predictions import parsing
-from evalkit.io.predictions.columns import parse_class_name
-from evalkit.io.predictions.probabilities import SUM_TOLERANCE, Probabilities
+from evalkit.io.labels import encode_labels, match_labels
+from evalkit.io.predictions import names, parsing, score_columns, wide
+from evalkit.io.predictions.predicted_labels import PredictedLabels
+from evalkit.io.predictions.probabilities import Probabilities
 from evalkit.io.predictions.read_file import PredictionFile
-from evalkit.io.python_objects import strip_text
-
-_CONFIDENCE = {"confidence", "conf", "certainty"}
-_SPARE_CHARACTERS = 24
-"""Enough for `1` as `numpy.savetxt` writes it."""
-
-
-@dataclass(frozen=True)
-class PredictedLabels:
-    """Predicted labels as class codes. A prediction that is not a class counts as wrong."""
-
-    codes: Codes
-    invalid: pl.DataFrame
-    """Each predicted `label` that is not a class, and how many `times` it occurs."""
-    respelled: dict[str, str]
-    """The class of each prediction that matched under a different spelling."""
-
-    @classmethod
-    def of(cls, column: pl.Series, classes: Sequence[str]) -> Self:
-        column = parsing.to_enum(column)
-        assert isinstance(column.dtype, pl.Enum)
-        spellings = strip_text(column.dtype.categories).extend_constant("", 1)
-        index = column.to_physical().cast(pl.Int32).fill_null(len(spellings) - 1).to_numpy()
-        times = np.bincount(index, minlength=len(spellings))
-        # A model may write a new sentence on every row, which is too long to be a class.
-        short = spellings.str.len_chars() <= max(map(len, classes)) + _SPARE_CHARACTERS
-        candidates = short.to_numpy() & (times > 0)
-        codes = np.full(len(spellings), NO_CLASS, np.int32)
-        codes[candidates] = match_labels(spellings.filter(candidates).to_list(), classes)
-        valid = codes != NO_CLASS
-        invalid = pl.DataFrame({"label": spellings, "times": times}).filter(~valid & (times > 0))
-        respelled = {
-            label: classes[code]
-            for label, code in sorted(zip(spellings.filter(valid), codes[valid], strict=True))
-            if label != classes[code] and not NUMERIC_LABEL.fullmatch(label)
-        }
-        return cls(codes[index], invalid.group_by("label").sum(), respelled)
-
-    @property
-    def valid_share(self) -> float:
-        return float(np.mean(self.codes != NO_CLASS))
-
-    def examples(self) -> str:
-        commonest = self.invalid.sort(-pl.col("times"), "label").head(3).rows()
-        return ", ".join(
-            f"{quote_cell(label, 40) if label else 'no answer'} ({n:,})" for label, n in commonest
-        )
-
-    def findings(self, system: str) -> Iterator[Finding]:
-        if count := int(np.count_nonzero(self.codes == NO_CLASS)):
-            rate = count / len(self.codes)
-            share = f"{rate:.1%}" if rate >= 0.001 else "under 0.1%"
-            verbs = "is not a class and counts" if count == 1 else "are not a class and count"
-            yield Finding(
-                "invalid_predictions",
-                f"{count:,} of {len(self.codes):,} predictions of {system} ({share}) {verbs} as"
-                f" wrong. Commonest: {self.examples()}.",
-            )
-        if pairs := [f"{spelling!r} as {name!r}" for spelling, name in self.respelled.items()]:
-            message = f"Predictions of {system} were matched to classes by reading"
-            yield Finding("labels_merged", f"{message} {join_phrases(pairs)}.")
 
 
 @dataclass(frozen=True)
@@ -87,9 +25,14 @@ class SystemColumns:
     """The predicted labels and the probabilities of one system in a file."""
 
     column: str | None
-    """The name of its column, or None if the whole file is this system."""
+    """The name of its column of predictions, or None if it has only probabilities by class."""
     predicted: PredictedLabels | None = None
     probabilities: Probabilities | None = None
+
+    @property
+    def columns(self) -> set[str | None]:
+        scores = self.probabilities.columns if self.probabilities else ()
+        return {self.column, *(each.name for each in scores)}
 
     def predictions(self, lines: Codes, y_true: Codes, classes: int) -> Predictions:
         if self.probabilities is None:
@@ -103,18 +46,30 @@ def collect_classes(observed: Sequence[str], files: Sequence[PredictionFile]) ->
     """Return the true classes, plus any others for which a system gives probabilities."""
     more = set()
     for file in files:
-        if named := [parse_class_name(column) for column in file.roles.probabilities]:
+        if named := list(file.roles.probabilities.values()):
             codes = match_labels(named, observed)
             unknown = list(compress(named, codes == NO_CLASS))
             if unknown and len(set(codes) - {NO_CLASS}) < len(observed):
                 raise InputError(
                     f"{file.name} has probabilities for {listing(unknown)}, but the classes are "
                     f"{listing(observed)}. Probabilities are matched by label: call each column "
-                    "p_<class>, or leave it out with --ignore."
+                    "p_<class>, or leave it out with --ignore. If each is a system's probability "
+                    "of the positive class, name them with --systems."
                 )
             more |= set(unknown)
     extra = encode_labels([pl.Series(sorted(more))]).classes if more else ()
     return tuple(sorted([*observed, *extra]))
+
+
+def report_left_out(file: PredictionFile, systems: Sequence[SystemColumns]) -> list[Finding]:
+    used = set().union(*(each.columns for each in systems))
+    if not (left := [n for n in (*file.roles.predicted, *file.roles.others) if n not in used]):
+        return []
+    message = (
+        f"Left out of {file.name}: {listing(left, 10)}. Name any that hold predictions with "
+        "--systems, and call a column of probabilities p_<class>."
+    )
+    return [Finding("columns_left_out", message)]
 
 
 @dataclass(frozen=True)
@@ -122,60 +77,84 @@ class SystemFinder:
     classes: Sequence[str]
     observed: Sequence[str]
     """The classes that occur in the true labels."""
+    y_true: Codes
+    """The true class of each line that is evaluated."""
     positive: int
     chosen: bool
     """Whether the user named the positive class."""
     string_labels: bool
 
-    def find_systems(
-        self, file: PredictionFile, lines: Codes
-    ) -> tuple[list[SystemColumns], list[Finding]]:
+    def find_systems(self, file: PredictionFile, lines: Codes) -> list[SystemColumns]:
         """Find the systems in a file. `lines` are the lines to evaluate, in order."""
         roles = file.roles
         if file.table.matrix is not None:
-            return [SystemColumns(None, probabilities=self._read_matrix(file))], []
-        if roles.probabilities and len(roles.predicted) < 2:
-            y_pred = self._read_labels(file, roles.predicted[0], lines) if roles.predicted else None
-            return [
-                SystemColumns(None, y_pred, self._read_per_class(file, roles.probabilities))
-            ], []
-        numeric = [name for name in roles.predicted if parsing.is_numeric(file[name])]
-        by_class = list(compress(numeric, match_labels(numeric, self.observed) != NO_CLASS))
-        if len(by_class) == len(self.observed) and not roles.row and _sum_to_one(file, by_class):
-            return [SystemColumns(None, probabilities=self._read_per_class(file, by_class))], []
-        if len(roles.predicted) == 1 and not roles.row:
-            [name] = roles.predicted
-            if self._holds_probabilities(file[name].gather(lines)):
-                return [SystemColumns(None, probabilities=self._read_positive(file, name))], []
-            return [SystemColumns(None, self._read_labels(file, name, lines))], []
+            return [SystemColumns(None, probabilities=self._read_matrix(file))]
+        if roles.probabilities:
+            name = next(iter(roles.predicted), None)
+            y_pred = self._read_labels(file, name, lines) if name else None
+            return [SystemColumns(name, y_pred, self._read_per_class(file, roles.probabilities))]
+        columns = roles.predicted if roles.named else self._choose_columns(file, lines)
+        systems = [self._read_system(file, name, lines) for name in columns]
+        if len(systems) > 1 or not systems[0].predicted or systems[0].probabilities:
+            return systems
+        return [
+            replace(systems[0], probabilities=self._read_score(file, systems[0].predicted, lines))
+        ]
 
-        systems = list(self._find_wide_systems(file, lines))
-        if not systems:
+    def _choose_columns(self, file: PredictionFile, lines: Codes) -> list[str]:
+        """Choose the columns that hold classes or, failing that, those that hold probabilities."""
+        roles, lines = file.roles, lines[: parsing.SAMPLE_ROWS]
+        if len(roles.predicted) == 1 and not roles.label:
+            return list(roles.predicted)
+        labels: dict[str, Codes | None] = {}
+        fractions: dict[str, Codes | None] = {}
+        for name in roles.predicted:
+            top = file[name].gather(lines)
+            predicted = PredictedLabels.of(top, self.classes)
+            if self._holds_probabilities(top):
+                fractions |= (
+                    {} if names.split_words(name) & names.CONFIDENCE_WORDS else {name: None}
+                )
+            # A count or a length may equal a class by chance.
+            elif predicted.valid_share > (0.5 if parsing.is_numeric(top) and not roles.row else 0):
+                labels[name] = predicted.codes
+        is_binary = len(self.classes) == 2
+        if not is_binary or score_columns.sum_to_one([file[name] for name in fractions]):
+            fractions = {}
+        candidates = labels or fractions
+        if not candidates and len(roles.predicted) == 1:
+            return list(roles.predicted)
+        if not candidates:
             raise InputError(
                 f"{file.name} has no predictions: none of {listing(roles.predicted)} holds the "
                 f"classes {listing(self.classes)}. Spell them as the true labels do, or call "
                 "probabilities p_<class>."
             )
-        left = [name for name in roles.predicted if name not in {each.column for each in systems}]
-        message = f"In {file.name}, {listing(left)} did not hold classes, and so are not systems."
-        return systems, [Finding("columns_left_out", message)] if left else []
+        if not roles.row:
+            wide.check_systems(file, candidates, self.y_true[: len(lines)], self.classes)
+        return list(candidates)
 
-    def _find_wide_systems(self, file: PredictionFile, lines: Codes) -> Iterator[SystemColumns]:
-        """Yield a system per column of labels or, failing that, per column of probabilities."""
-        probabilities, found = [], False
-        for name in file.roles.predicted:
-            top = file[name].gather(lines[: parsing.SAMPLE_ROWS])
-            share = PredictedLabels.of(top, self.classes).valid_share
-            if not file.roles.row and self._holds_probabilities(top):
-                probabilities += [] if name.casefold() in _CONFIDENCE else [name]
-            # A count or a length may equal a class by chance.
-            elif share > (0.5 if parsing.is_numeric(top) else 0):
-                found = True
-                y_pred = PredictedLabels.of(file[name].gather(lines), self.classes)
-                yield SystemColumns(name, y_pred)
-        if not found and len(self.classes) == 2 and not _sum_to_one(file, probabilities):
-            for name in probabilities:
-                yield SystemColumns(name, probabilities=self._read_positive(file, name))
+    def _read_system(self, file: PredictionFile, name: str, lines: Codes) -> SystemColumns:
+        if self._holds_probabilities(file[name].gather(lines)):
+            return SystemColumns(name, probabilities=self._read_positive(file, name))
+        # `Report.predictions` has each system's probabilities in such columns.
+        own = {f"{name}:p_{each}": each for each in self.classes}
+        is_scored = all(column in file.table.frame for column in own)
+        is_scored = is_scored and score_columns.sum_to_one([file[column] for column in own])
+        scores = self._read_per_class(file, own) if is_scored else None
+        return SystemColumns(name, self._read_labels(file, name, lines), scores)
+
+    def _read_score(
+        self, file: PredictionFile, predicted: PredictedLabels, lines: Codes
+    ) -> Probabilities | None:
+        """Read a column such as `probability` or `score` beside a file's only predictions."""
+        spare = filter(names.is_score, (*file.roles.predicted, *file.roles.others))
+        columns = [file[name] for name in spare if parsing.is_fractional(file[name])]
+        if len(self.classes) > 2:
+            return None
+        place = file.table.place
+        read = (score_columns.read_lone_score(c, predicted.codes, lines, place) for c in columns)
+        return next(filter(None, read), None)
 
     def _holds_probabilities(self, column: pl.Series) -> bool:
         """Whether a column holds fractions, provided that the classes are not fractions too."""
@@ -184,15 +163,24 @@ class SystemFinder:
 
     def _read_labels(self, file: PredictionFile, column: str, lines: Codes) -> PredictedLabels:
         predicted = PredictedLabels.of(file[column].gather(lines), self.classes)
+        found = f"it has {predicted.examples()}, and the classes are {listing(self.classes)}"
         if not predicted.valid_share and len(predicted.invalid) > 1:
             raise InputError(
-                f"None of the predictions of {file.name} is a class: it has {predicted.examples()},"
-                f" and the classes are {listing(self.classes)}. Use the same spelling."
+                f"None of the predictions of {file.name} is a class: {found}. Use the same "
+                "spelling."
+            )
+        if not (file.roles.named or file.roles.row) and predicted.is_other_scale(
+            len(self.observed)
+        ):
+            raise InputError(
+                f"{file.name}: {column!r} seems to hold scores or other class numbers: {found}. "
+                "Give the predicted classes, or probabilities from 0 to 1. To count these values "
+                f"as wrong answers, add --systems {shlex.quote(column)}."
             )
         return predicted
 
-    def _read_per_class(self, file: PredictionFile, columns: Sequence[str]) -> Probabilities:
-        codes = match_labels([parse_class_name(name) for name in columns], self.classes).tolist()
+    def _read_per_class(self, file: PredictionFile, columns: Mapping[str, str]) -> Probabilities:
+        codes = match_labels(list(columns.values()), self.classes).tolist()
         if len(set(codes)) < len(codes):
             twice = [n for n, code in zip(columns, codes, strict=True) if codes.count(code) > 1]
             raise InputError(f"{file.name}: {listing(twice)} are for the same class. Keep one.")
@@ -206,9 +194,9 @@ class SystemFinder:
                 f"{file.name} has probabilities for {matrix.shape[1]:,} classes, but the true "
                 f"labels have {len(self.observed):,}. Pass a frame with a p_<class> for each class."
             )
-        names = [self.observed[at] for at in self._sklearn_order(self.observed)]
-        columns = [pl.Series(f"p_{name}", each) for name, each in zip(names, matrix.T, strict=True)]
-        return Probabilities(columns, list(map(self.classes.index, names)), file.table.place)
+        order = score_columns.sklearn_order(self.observed, string_labels=self.string_labels)
+        columns = [pl.Series(f"p_{name}", each) for name, each in zip(order, matrix.T, strict=True)]
+        return Probabilities(columns, list(map(self.classes.index, order)), file.table.place)
 
     def _read_positive(self, file: PredictionFile, column: str) -> Probabilities:
         if len(self.classes) > 2:
@@ -217,20 +205,10 @@ class SystemFinder:
                 " classes, give the predicted class, or a probability p_<class> for each."
             )
         # Libraries give the later class's probability, and the default may be the earlier class.
-        if not self.chosen and self.positive != self._sklearn_order(self.classes)[1]:
+        later = score_columns.sklearn_order(self.classes, string_labels=self.string_labels)[1]
+        if not self.chosen and self.classes[self.positive] != later:
             raise UsageError(
                 f"{file.name}: {column!r} is the probability of which class, "
                 f"{self.classes[0]!r} or {self.classes[1]!r}? Name it with --positive."
             )
         return Probabilities([file[column]], [self.positive], file.table.place)
-
-    def _sklearn_order(self, classes: Sequence[str]) -> list[int]:
-        """Order the classes as scikit-learn does: numbers by value, unless given as strings."""
-        by_value = not self.string_labels and all(map(NUMERIC_LABEL.fullmatch, classes))
-        return sorted(range(len(classes)), key=lambda at: float(classes[at]) if by_value else at)
-
-
-def _sum_to_one(file: PredictionFile, columns: Sequence[str]) -> bool:
-    """Whether the columns are, on most lines, one system's probabilities."""
-    total = sum(parsing.parse_floats(file[n].head(parsing.SAMPLE_ROWS)).to_numpy() for n in columns)
-    return len(columns) > 1 and bool(np.mean(abs(total - 1) <= SUM_TOLERANCE) > 0.9)

@@ -10,15 +10,16 @@ from evalkit.core.arrays import Codes
 from evalkit.core.dataset import Dataset, Finding, Inputs, Source
 from evalkit.core.duplicates import factorize_if_repeated, make_rows
 from evalkit.core.errors import InputError, UsageError
-from evalkit.core.options import ReadOptions
+from evalkit.core.options import ComparePredictionsOptions
 from evalkit.core.run import Rows
 from evalkit.core.target import NO_CLASS, ClassTarget
-from evalkit.io import column_names, labels
+from evalkit.io import column_names, column_types, labels
 from evalkit.io.column_roles import check_groups
 from evalkit.io.predictions import columns
 from evalkit.io.predictions.joining import JoinedFile, gather_lines
 from evalkit.io.predictions.read_file import PredictionFile
-from evalkit.io.predictions.row_keys import ABSENT
+from evalkit.io.predictions.row_keys import ABSENT, RowKeys
+from evalkit.io.predictions.samples import has_samples, report_samples
 from evalkit.io.python_objects import as_text, strip_text
 
 _ROLES = ("label", "text", "id", "group")
@@ -84,19 +85,21 @@ def _conflict_error(
     )
 
 
-def check_named_columns(
-    files: Sequence[PredictionFile], reading: ReadOptions, kept: Sequence[str]
+def check_options_apply(
+    files: Sequence[PredictionFile], options: ComparePredictionsOptions
 ) -> None:
     """Check that each column that an option names is in at least one of the files."""
     known = list(dict.fromkeys(name for each in files for name in each.header))
-    for name in (reading.label, reading.text, reading.id, reading.group, *reading.ignore, *kept):
+    single = options.label, options.text, options.id, options.group
+    renamed = options.columns if len(options.columns) > 1 else ()
+    for name in (*single, *options.ignore, *options.slice, *options.systems, *renamed):
         if isinstance(name, str):
             column_names.require_column(name, known, "The input")
 
 
 def build_rows(
     y_true: TrueLabels, classes: tuple[str, ...], name: str, kept: Sequence[str]
-) -> Rows:
+) -> tuple[Rows, list[Finding]]:
     """Build the run's rows. `classes` may include some that only have probabilities."""
     joined = y_true.joined
     # The first file that has a role provides its column.
@@ -109,20 +112,59 @@ def build_rows(
     text, groups = (read(role) if role in providers else None for role in ("text", "group"))
     if groups is not None:
         check_groups(groups, providers["group"].place)
+    if text is not None:
+        text = text.set(text.is_in(column_types.MISSING), "")
     keyed = providers.get("id")
     ids = gather_lines(keyed.file.ids.text(), keyed.first) if keyed and keyed.file.ids else None
     saved = next((each for each in joined if each.file.roles.row), None)
+    findings = []
+    if (
+        not saved
+        and keyed
+        and ids is not None
+        and has_samples(keyed.file)
+        and ids.n_unique() < len(ids)
+    ):
+        findings = [report_samples(ids, roles["id"][0])]
+        groups = ids if groups is None else _check_nested(ids, groups, *roles["group"])
     positions = saved.file.numbering["row"][saved.first] if saved else joined[0].first
     codes = y_true.codes
     if classes != y_true.classes:
         codes = np.array([classes.index(each) for each in y_true.classes], np.int32)[codes]
     other = pl.DataFrame({each: _read_column(joined, each) for each in kept})
+    truth = joined[0].file
+    if not truth.roles.has_systems:
+        ignored = tuple(each for each in truth.roles.others if each not in truth.slices)
+        roles |= {"ignored": ignored} if ignored else {}
 
     known = ClassTarget(codes, classes), Source(name, roles=roles), positions, ids, groups
     if text is not None:
-        return make_rows(Dataset(Inputs(len(codes), text), *known, other))
-    clusters = None if groups is None else factorize_if_repeated(groups)
-    return Rows(*known, columns=other, clusters=clusters)
+        rows = make_rows(Dataset(Inputs(len(codes), text), *known, other))
+    else:
+        clusters = None if groups is None else factorize_if_repeated(groups)
+        rows = Rows(*known, columns=other, clusters=clusters)
+    return _restore_clusters(rows, joined, providers.get("group")), findings
+
+
+def _check_nested(ids: pl.Series, groups: pl.Series, column: str) -> pl.Series:
+    """Return the groups, unless they would treat the samples of one item as independent."""
+    if pl.DataFrame({"id": ids, "group": groups}).n_unique() > ids.n_unique():
+        raise UsageError(
+            f"Lines with the same id are in different groups of {column!r}, so they would count as "
+            "independent. Leave out --group, or give the items of different groups different ids."
+        )
+    return groups
+
+
+def _restore_clusters(rows: Rows, joined: Sequence[JoinedFile], grouped: JoinedFile | None) -> Rows:
+    """Use the clusters of the run that saved the predictions, unless other groups were given."""
+    saved = next((each for each in joined if each.file.roles.cluster), None)
+    if not saved or (
+        grouped and not (grouped.file.roles.row and grouped.file.roles.group == "group")
+    ):
+        return rows
+    clusters = RowKeys.of(saved.file.numbering["cluster"][saved.first])
+    return replace(rows, clusters=clusters.index if len(clusters) < len(rows) else None)
 
 
 def _read_column(joined: Sequence[JoinedFile], name: str) -> pl.Series:

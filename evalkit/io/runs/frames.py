@@ -44,10 +44,12 @@ def folds_to_frame(folds: Sequence[Fold]) -> pl.DataFrame:
     sides = {side: [pl.Series(getattr(f, side)) for f in folds] for side in ("test", "unused")}
     rows = pl.List(pl.Int32)
     schema = pl.Schema({"repeat": pl.Int32(), "test": rows, "unused": rows})
-    return pl.DataFrame({"repeat": [fold.repeat for fold in folds], **sides}, schema)
+    frame = pl.DataFrame({"repeat": [fold.repeat for fold in folds], **sides}, schema)
+    return frame.with_columns(rows=folds[0].rows)
 
 
 def folds_from_frame(frame: pl.DataFrame, rows: int) -> tuple[Fold, ...]:
+    rows = frame["rows"][0] if "rows" in frame else rows
     lines = zip(frame["test"], frame["unused"], frame["repeat"], strict=True)
     return tuple(Fold(test.to_numpy(), unused.to_numpy(), rows, r) for test, unused, r in lines)
 

@@ -1,5 +1,6 @@
 """Small seeded predictions, and the files that hold them."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +48,11 @@ def write(path, content):
 
 def judged(truth, predictions, **options):
     return timeless(evalkit.compare_predictions(truth, predictions, **options).to_dict())
+
+
+def rounded(data):
+    """JSON values with their numbers rounded, so that the order of a sum does not matter."""
+    return json.loads(json.dumps(data), parse_float=lambda text: round(float(text), 9))
 
 
 def correct(report):

@@ -72,9 +72,10 @@ def test_a_system_cannot_skip_rows_of_the_truth():
         judged(DATA["id", "label"], {"a": A[1:], "b": B[1:]})
 
 
-def test_a_lone_file_cannot_repeat_an_id():
-    with pytest.raises(EvalkitError, match="1 id more than once"):
-        judged(None, A.vstack(A[:1]))
+def test_a_lone_file_that_repeats_an_id_does_not_gain_an_item():
+    report = judged(None, A.vstack(A[:1]))
+    assert "over 60 groups" in report["design"]["method"]
+    assert "61 lines are 60 items" in findings(report)["repeated_samples"]
 
 
 def test_the_truth_may_repeat_ids_that_are_not_joined_on():

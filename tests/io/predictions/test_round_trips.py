@@ -1,13 +1,26 @@
 """What evalkit writes, it reads back."""
 
+import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.metrics import log_loss
+from sklearn.model_selection import ShuffleSplit, TimeSeriesSplit
 
 import evalkit
 from evalkit import EvalkitError
 from tests.experiments import texts
-from tests.io.predictions.files import correct, findings, judged, predicted, shuffled, value, write
+from tests.io.predictions.files import (
+    correct,
+    findings,
+    judged,
+    predicted,
+    rounded,
+    shuffled,
+    value,
+    write,
+)
 
 X, Y = texts()
 NAMES = {"c000": "=sum", "c001": "'@x", "c002": "-1"}
@@ -69,14 +82,115 @@ def test_the_data_is_the_truth_of_a_saved_holdout(data):
     assert rows.text.to_list() == data["text"].gather(rows.positions).to_list()
 
 
-def test_repeated_holdouts_are_never_surer_than_they_were():
+def test_repeated_holdouts_without_their_training_sizes_are_never_surer_than_they_were():
     original = live("all.csv", split="holdout", repeats=4)
-    report = judged(None, "all.csv")
+    report = judged(None, write("old.csv", pl.read_csv("all.csv").drop("train_size")))
     ours, theirs = (each["comparisons"][0] for each in (report, original))
     assert ours["test"] == theirs["test"]
     assert ours["difference"]["value"] == pytest.approx(theirs["difference"]["value"])
     assert ours["p"] >= theirs["p"]
     assert "training_rows_unknown" in findings(report)
+    assert "training_rows_unknown" not in findings(judged(None, "all.csv"))
+
+
+def noisy(seed, copies):
+    """Texts that say little about their labels, of which the first 20 occur `copies` times."""
+    random = np.random.default_rng(seed)
+    labels = np.arange(80) % 2
+    words = random.integers(12, size=(80, 6)) + 3 * labels[:, None]
+    texts = [" ".join(f"w{word}" for word in row) for row in words]
+    frame = pl.DataFrame({"text": texts, "label": labels, "author": np.arange(80) // 4})
+    frame = shuffled(pl.concat([frame, *[frame[:20]] * (copies - 1)]), seed)
+    row = pl.int_range(len(frame))
+    part = (row % 4).cast(pl.String).replace("0", "train")
+    return frame.with_columns(id=pl.format("r{}", row), part=part)
+
+
+SPLITS = {
+    "stratified": {"folds": 4},
+    "repeated": {"folds": 3, "repeats": 2},
+    "holdout": {"split": "holdout", "test_size": 0.5},
+    "repeated holdouts": {"split": "holdout", "repeats": 3},
+    "progressive": {"split": "progressive", "folds": 4},
+    "shuffled progressive": {"split": "progressive(shuffle=true)", "folds": 3},
+    "contiguous": {"split": "contiguous", "folds": 4},
+    "round-robin": {"split": "round-robin", "folds": 4},
+    "predefined": {"split": "predefined(part)"},
+    "test": {"test": noisy(99, 3)},
+    "groups": {"folds": 4, "group": "author"},
+    "a group out": {"split": "leave-one-out", "group": "author"},
+    "holdouts of groups": {"split": "holdout", "repeats": 3, "group": "author"},
+    "sliding window": {"split": TimeSeriesSplit(4, max_train_size=20, gap=3)},
+    "small shuffles": {"split": ShuffleSplit(5, test_size=0.15, train_size=0.3)},
+}
+
+
+def figures(report):
+    """The verdict, and every estimate and test about the systems."""
+    data = report.to_dict()
+    systems = [(each["name"], each["metrics"][data["metric"]]) for each in data["systems"]]
+    design = [data["design"][key] for key in ("folds", "repeats", "method")]
+    return rounded([data["verdict"], systems, data["comparisons"], design])
+
+
+@pytest.mark.parametrize("split", SPLITS)
+@settings(max_examples=3)
+@given(
+    seed=st.integers(0, 999),
+    copies=st.sampled_from([4, 1]),
+    suffix=st.sampled_from([".csv", ".parquet"]),
+    metric=st.sampled_from(["accuracy", "macro_f1"]),
+)
+def test_saved_predictions_give_the_verdict_of_their_run(split, seed, copies, suffix, metric):
+    data, file, systems = noisy(seed, copies), "all" + suffix, {"a": "nb", "b": "nb(alpha=90)"}
+    options = {"metric": metric, "text": "text", "jobs": 1, **SPLITS[split]}
+    original = evalkit.compare(data, systems, save_predictions=file, **options)
+    assert figures(evalkit.compare_predictions(None, file, metric=metric)) == figures(original)
+
+
+@pytest.mark.parametrize("split", ["progressive", "repeated holdouts", "predefined"])
+def test_the_splits_survive_the_data_as_truth_and_being_saved_again(split):
+    data = write("data.csv", noisy(0, 3))
+    options = {"text": "text", "save_predictions": "all.csv", **SPLITS[split]}
+    original = evalkit.compare(data, ["nb", "nb(alpha=90)"], **options)
+    read = evalkit.compare_predictions(data, "all.csv", out="run", save_predictions="again.csv")
+    assert figures(read) == figures(evalkit.load_report("run")) == figures(original)
+    assert figures(evalkit.compare_predictions(None, "again.csv")) == figures(original)
+
+
+@pytest.mark.parametrize(
+    ("split", "copies", "added"),
+    [
+        ("stratified", 1, []),
+        ("holdout", 1, []),
+        ("groups", 1, ["group"]),
+        ("stratified", 3, ["cluster"]),
+        ("repeated holdouts", 1, ["train_size"]),
+        ("progressive", 1, ["train_size", "train_folds"]),
+    ],
+)
+def test_columns_are_added_only_where_they_say_something(split, copies, added):
+    report = evalkit.compare(noisy(0, copies), ["nb"], text="text", **SPLITS[split])
+    assert report.predictions.columns[:-2] == ["row", "repeat", "fold", "id", *added, "label", "nb"]
+
+
+def test_progressive_folds_list_the_earlier_ones():
+    table = evalkit.compare(noisy(0, 1), ["nb"], text="text", **SPLITS["progressive"]).predictions
+    folds = table.select("train_size", "train_folds").unique(maintain_order=True)
+    assert folds.rows() == [(16, None), (32, "0"), (48, "0..1"), (64, "0..2")]
+    with pytest.raises(EvalkitError, match="train_folds is 'all'"):
+        judged(None, table.with_columns(train_folds=pl.lit("all")))
+
+
+def test_a_system_may_be_called_cluster():
+    original = live("all.csv", {"cluster": "nb", "train_size": "nb(alpha=30)"}, folds=3)
+    assert_same_verdict(judged(None, "all.csv"), original)
+
+
+def test_a_reports_predictions_keep_their_probabilities():
+    original = evalkit.compare(DATA, PIPELINES, folds=3, metric="log_loss")
+    read = evalkit.compare_predictions(None, original.predictions, metric="log_loss")
+    assert figures(read) == figures(original)
 
 
 def test_anyones_out_of_fold_predictions_count_as_folds():

@@ -1,0 +1,96 @@
+"""Matches the rows of pandas objects by their indexes, where those say more than the position."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from evalkit.core.arrays import Index
+from evalkit.core.errors import InputError
+from evalkit.io.predictions.read_file import PredictionFile
+from evalkit.io.predictions.row_keys import RowIds
+from evalkit.io.python_objects import as_text, to_series
+
+
+@dataclass(frozen=True)
+class RowIndex:
+    """The index of a pandas object."""
+
+    name: str
+    values: Any
+
+    @classmethod
+    def of(cls, source: Any, name: str) -> Self | None:
+        return cls(name, source.index) if hasattr(source, "iloc") else None
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether it is 0, 1, 2..., as pandas numbers any array, and so says nothing."""
+        return bool(np.array_equal(self.values, np.arange(len(self.values))))
+
+    def order_like(self, reference: "RowIndex") -> Index | None:
+        """Return the lines in the reference's order, or None to match them by position."""
+        own, other = self.values, reference.values
+        if len(own) != len(other) or own.equals(other):
+            return None
+        order = own.get_indexer(other) if own.is_unique and other.is_unique else None
+        if order is not None and order.min() >= 0:
+            # Predictions for a shuffled frame get a fresh index, as do those made before shuffling.
+            if self.is_fresh:
+                raise self.conflict(reference, "the same values in another order")
+            return np.asarray(order)
+        if self.is_fresh or reference.is_fresh:
+            return None
+        raise self.conflict(reference, "other values, or repeats them in another order")
+
+    def conflict(self, other: "RowIndex", cause: str) -> InputError:
+        return InputError(
+            f"The index of {self.name} differs from that of {other.name}: it has {cause}. To match "
+            "the rows by position, pass .to_numpy() or reset both indexes; to match them by "
+            "index, reorder one with .loc[other.index]."
+        )
+
+
+def align_indexes(files: Sequence[PredictionFile], sources: Sequence[Any]) -> list[PredictionFile]:
+    """Put pandas objects in the first one's order, unless ids join them."""
+    indexes = [RowIndex.of(source, file.name) for file, source in zip(files, sources, strict=True)]
+    aligned = [_use_as_ids(file, index, files) for file, index in zip(files, indexes, strict=True)]
+    first, reference = aligned[0], indexes[0]
+    informative = []
+    for at, (file, index) in enumerate(zip(aligned, indexes, strict=True)):
+        if not at or index is None or (file.ids and first.ids):
+            continue
+        if reference and (order := index.order_like(reference)) is not None:
+            aligned[at] = file.take(order)
+        elif not index.is_fresh and (not reference or reference.is_fresh):
+            informative.append(index)
+            if not index.values.equals(informative[0].values):
+                cause = f"other values or another order, and {first.name} has no index to go by"
+                raise index.conflict(informative[0], cause)
+    return aligned
+
+
+def align_values(values: Any, name: str, source: Any, source_name: str) -> Any:
+    """Put a pandas Series of ids or groups in the order of the rows that it describes."""
+    index, reference = RowIndex.of(values, name), RowIndex.of(source, source_name)
+    order = index.order_like(reference) if index and reference else None
+    return values if order is None else values.iloc[order]
+
+
+def _use_as_ids(
+    file: PredictionFile, index: RowIndex | None, files: Sequence[PredictionFile]
+) -> PredictionFile:
+    """Take an index for the ids, if it holds those of another file."""
+    keyed = next((each for each in files if each.ids), None)
+    if file.ids or index is None or index.is_fresh or keyed is None or index.values.nlevels > 1:
+        return file
+    assert keyed.ids
+    ids, theirs = as_text(to_series(index.values, keyed.ids.name)), keyed.ids.text()
+    if not ids.unique().sort().equals(theirs.unique().sort()):
+        return file
+    if file is files[0] and theirs.equals(as_text(pl.int_range(len(theirs), eager=True))):
+        cause = f"the {keyed.ids.name!r} values, which number the rows, in another order"
+        raise index.conflict(RowIndex(keyed.name, theirs), cause)
+    return replace(file, ids=RowIds(ids), roles=replace(file.roles, id=ids.name))

@@ -1,0 +1,100 @@
+"""Recognizes files without one line for each row: harness logs, and systems in long form."""
+
+import shlex
+from dataclasses import replace
+
+import numpy as np
+
+from evalkit.core.arrays import Index
+from evalkit.core.errors import InputError, listing
+from evalkit.io import column_types
+from evalkit.io.column_names import find_conventional
+from evalkit.io.predictions import names
+from evalkit.io.predictions.columns import PredictionColumns
+from evalkit.io.predictions.id_columns import count_distinct
+from evalkit.io.python_objects import strip_text
+from evalkit.plugin.readers import Table
+
+_LOG_FIELDS = {
+    "lm-evaluation-harness": ({"doc_id", "filtered_resps"}, {"doc_id", "resps"}, {"n-shot"}),
+    "Inspect": ({"eval", "plan"}, {"epoch", "messages", "scores"}),
+    "HELM": ({"instance_id", "stats"}, {"adapter_spec"}),
+    "promptfoo": ({"evalId"}, {"gradingResult"}),
+}
+
+
+def refuse_logs(table: Table) -> None:
+    """Refuse an evaluation harness's log, whose other fields would pass for predictions."""
+    fields = {name.partition(".")[0] for name in table.frame.columns}
+    for harness, signatures in _LOG_FIELDS.items():
+        if any(signature <= fields for signature in signatures):
+            raise InputError(
+                f"{table.name} is a log of {harness}, which evalkit does not read. Write each "
+                "system's answers to a file with the columns id, label and prediction."
+            )
+
+
+def split_by_system(table: Table, roles: PredictionColumns) -> dict[str, Table]:
+    """Split a long file, with a line for each row and system. Any other gives no parts."""
+    for name in find_conventional(names.SYSTEMS, _spare_columns(table, roles)):
+        column = strip_text(table.frame[name]).fill_null("")
+        if _sample_classes(table, roles) & set(column_types.sample_values(column)):
+            continue
+        if roles.id:
+            is_stacked = count_distinct(table, roles.id, name) > count_distinct(table, roles.id)
+        else:
+            is_stacked = column.unique_counts().n_unique() == 1 < column.n_unique() < len(table) / 2
+        if is_stacked:
+            rest = replace(table, frame=table.frame.drop(name))
+            parts = {each: np.flatnonzero(column == each) for each in column.unique().sort()}
+            return {
+                each: replace(take_lines(rest, lines), name=f"{table.name} ({each})")
+                for each, lines in parts.items()
+            }
+    return {}
+
+
+def check_copies(table: Table, roles: PredictionColumns) -> None:
+    """Refuse lines that may be several systems' answers, or samples of unidentified items."""
+    if not roles.id:
+        if roles.sample and not (roles.text or roles.group):
+            raise InputError(
+                f"{table.name} has several lines for each item, numbered by {roles.sample!r}, but "
+                "no ids. Name the column that identifies the items with --id, or add one."
+            )
+        return
+    spare = _spare_columns(table, roles)
+    if not spare or (ids := count_distinct(table, roles.id)) == len(table):
+        return
+    for name in spare:
+        counts = table.frame[name].unique_counts()
+        is_balanced = counts.n_unique() == 1 < len(counts)
+        if is_balanced and count_distinct(table, roles.id, name) == ids * len(counts):
+            values, option = listing(table.frame[name].unique().sort(), 3), shlex.quote(name)
+            raise InputError(
+                f"{table.name} has every id with each {name!r} ({values}). If those are different "
+                "systems, call the column 'system'. If they are samples of one system, add "
+                f"--ignore {option}, or --slice {option} to compare them too."
+            )
+
+
+def take_lines(table: Table, lines: Index) -> Table:
+    """Select or reorder a table's lines, which keep their places for messages."""
+    frame = table.frame[lines] if table.frame.width else table.frame
+    matrix, numbers = (
+        None if each is None else each[lines] for each in (table.matrix, table.lines)
+    )
+    return replace(table, frame=frame, matrix=matrix, lines=numbers)
+
+
+def _sample_classes(table: Table, roles: PredictionColumns) -> set[str]:
+    labelled = filter(None, (roles.label, *find_conventional(names.PREDICTIONS, roles.predicted)))
+    return {cell for name in labelled for cell in column_types.sample_values(table.frame[name])}
+
+
+def _spare_columns(table: Table, roles: PredictionColumns) -> list[str]:
+    spare = [
+        *roles.others,
+        *(roles.predicted if len(roles.predicted) > 1 and not roles.named else ()),
+    ]
+    return [name for name in spare if not roles.row and not table.frame[name].dtype.is_nested()]

@@ -1,0 +1,72 @@
+"""What people and tools call the columns of a prediction file."""
+
+import re
+
+from evalkit.io import column_names
+
+LABELS = (
+    *column_names.LABELS[:2],
+    {"obs", "actual", "true", "ground_truth", "y_test", "true_class", "actual_label"},
+    *column_names.LABELS[2:],
+)
+PREDICTIONS = (
+    {"prediction", "predictions", ".pred_class", "prediction_label"},
+    {"predicted", "pred", "preds", "y_pred", "y_hat", "yhat", "predicted_label", "pred_label"}
+    | {"predicted_class", "pred_class", "predict"},
+)
+TOOL_IDS = ({".row", "rowindex", "row_ids"},)
+"""The row numbers of tidymodels, caret and mlr3."""
+INPUTS = (*column_names.TEXTS, {"prompt", "question", "input", "query"})
+SYSTEMS = (
+    {"system", "model", "classifier", "method", "algorithm", "learner", "pipeline", "estimator"}
+    | {"system_name", "model_name", "classifier_name", "model_id", "learner_id", "wflow_id"},
+    {".config"},
+)
+PROBABILITY = re.compile(
+    r"(?:p|probs?|probas?|probability|probabilities|\.pred|prediction_score)[_ .]"
+    r"(?:class[_ ](?=\d))?(.+)",
+    re.IGNORECASE | re.DOTALL,
+)
+"""A column of one class's probabilities, whose group is the class."""
+
+PROBABILITY_WORDS = {"p", "prob", "probs", "proba", "probas", "probability", "probabilities"}
+CONFIDENCE_WORDS = {"confidence", "conf", "certainty"}
+PREDICTION_WORDS = {"pred", "preds", "predict", "predicted", "prediction", "predictions", "hat"}
+_SCORE_WORDS = PROBABILITY_WORDS | CONFIDENCE_WORDS | {"score", "scores"}
+_SCORE_QUALIFIERS = PREDICTION_WORDS | {"y", "model", "class", "label", "max", "top", "values"}
+_SAMPLE_WORDS = {"sample", "epoch", "repeat", "rep", "repetition", "replicate", "seed", "run"}
+_SAMPLE_WORDS |= {"trial", "attempt", "generation", "gen", "rollout", "draw", "completion", "try"}
+_ITEM_WORDS = {"item", "question", "qid", "problem", "doc", "document", "example", "instance"}
+_ITEM_WORDS |= {"prompt", "query", "task", "case"}
+_NUMBER_WORDS = {"id", "idx", "index", "no", "num", "number", "n"}
+_REMARK_WORDS = {"note", "notes", "remark", "remarks", "comments", "explanation", "rationale"}
+_REMARK_WORDS |= {"reason", "reasoning", "justification", "response", "output", "answer", "error"}
+
+
+def split_words(name: str) -> set[str]:
+    """Return the lower-case words of a name, without its digits."""
+    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
+def is_score(name: str) -> bool:
+    """Whether a name, such as `y_proba`, is that of a model's score for no stated class."""
+    words = split_words(name)
+    return bool(words & _SCORE_WORDS) and words <= _SCORE_WORDS | _SCORE_QUALIFIERS | {
+        "pos",
+        "positive",
+    }
+
+
+def is_sample(name: str) -> bool:
+    """Whether a name, such as `epoch` or `sample_idx`, numbers the answers to one item."""
+    return bool(words := split_words(name) - _NUMBER_WORDS) and words <= _SAMPLE_WORDS
+
+
+def is_item(name: str) -> bool:
+    """Whether a name, such as `item` or `question_id`, identifies what the systems were asked."""
+    return bool(words := split_words(name) - _NUMBER_WORDS) and words <= _ITEM_WORDS
+
+
+def is_remark(name: str) -> bool:
+    """Whether a name is that of prose about a row, which is not the model's input."""
+    return bool(split_words(name) & _REMARK_WORDS)

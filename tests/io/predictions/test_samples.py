@@ -1,0 +1,127 @@
+"""Lines with the same id are samples of one item."""
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.stats import ttest_rel
+
+import evalkit
+from evalkit import EvalkitError
+from tests.experiments import cli_json
+from tests.io.predictions.files import correct, findings, judged, of, right, shuffled, write
+
+ITEMS, SAMPLES = 80, 8
+
+
+def sampled():
+    """Each system has its own chance on each item, so an item's samples are alike."""
+    random = np.random.default_rng(3)
+    item, labels = np.repeat(np.arange(ITEMS), SAMPLES), random.integers(2, size=ITEMS)
+    wrong = random.random((2, len(item))) > random.beta(0.3, 0.2, (2, ITEMS))[:, item]
+    a, b = np.array(["x", "y"])[labels[item] ^ wrong]
+    columns = {"id": item, "label": np.array(["x", "y"])[labels[item]], "a": a, "b": b}
+    return pl.DataFrame(columns).with_columns(number=pl.int_range(len(item)) % SAMPLES)
+
+
+DATA = sampled()
+TRUTH = DATA["id", "label"].unique(maintain_order=True)
+MEANS = DATA.group_by("id").agg((pl.col("a", "b") == pl.col("label")).mean())
+P = ttest_rel(MEANS["a"], MEANS["b"]).pvalue
+LONG = pl.concat(
+    of(DATA, name, "id", "label", "number", pl.lit(name).alias("model")) for name in "ab"
+)
+
+
+def files(*columns, mix=True, **names):
+    frames = {name: of(DATA, name, *columns).rename(names) for name in "ab"}
+    return {n: shuffled(each, ord(n)) if mix else each for n, each in frames.items()}
+
+
+FORMS = {
+    "in order": (None, files("id", "label", mix=False)),
+    "shuffled": (None, files("id", "label")),
+    **{
+        name: (None, files("id", "label", "number", number=name))
+        for name in ("sample", "epoch", "repeat", "seed", "sample_idx")
+    },
+    "a true label for each item": (shuffled(TRUTH), files("id")),
+    "a true label for each line": (DATA["label"].to_list(), files("id", mix=False)),
+    "question_id": (None, files("id", "label", id="question_id")),
+    "doc_id, truth apart": (TRUTH.rename({"id": "doc_id"}), files("id", id="doc_id")),
+    "an id for each line too": (
+        None,
+        DATA.select("label", "a", "b", id=pl.int_range(len(DATA)), item="id"),
+    ),
+    "only the prompt": (
+        None,
+        DATA.select("label", "a", "b", prompt=pl.format("what about case {}", "id")),
+    ),
+    "wide": (None, shuffled(DATA.drop("number"))),
+    "long": (None, shuffled(LONG.rename({"number": "epoch"}))),
+    "long, unnumbered": (None, shuffled(LONG.drop("number"))),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_items_are_counted_and_not_their_samples(form):
+    report = judged(*FORMS[form])
+    assert correct(report) == right(DATA)
+    assert "over 80 groups" in report["design"]["method"]
+    assert report["comparisons"][0]["p"] == pytest.approx(P, abs=0.005)
+
+
+def test_the_report_says_so_and_the_saved_predictions_agree():
+    truth = write("truth.csv", TRUTH)
+    paths = [write(f"{name}.csv", frame) for name, frame in files("id").items()]
+    report = cli_json(
+        "compare", "--predictions", *paths, "--truth", truth, "--save-predictions", "s.csv"
+    )
+    assert "640 lines are 80 items by 'id', with 8 samples" in findings(report)["repeated_samples"]
+    for labels in (None, truth):
+        assert judged(labels, "s.csv")["comparisons"] == report["comparisons"]
+
+
+def test_systems_need_equally_many_samples_and_no_advice_drops_the_ids():
+    given = files("id", "label", mix=False)
+    with pytest.raises(EvalkitError, match=r"a has 1 id more than once \('0'\)") as error:
+        judged(None, {"a": given["a"], "b": given["b"][1:]})
+    assert "--ignore" not in str(error.value)
+
+
+def test_numbered_samples_need_ids():
+    given = files("id", "label", "number", mix=False, id="which", number="epoch")
+    with pytest.raises(EvalkitError, match=r"numbered by 'epoch'.*--id"):
+        judged(None, given)
+    assert judged(None, given, id="which")["comparisons"][0]["p"] == pytest.approx(P, abs=0.005)
+
+
+def test_lines_that_may_be_several_systems_are_not_pooled():
+    frame = shuffled(LONG.drop("number").rename({"model": "variant"}))
+    with pytest.raises(EvalkitError, match=r"each 'variant'.*'system'.*--ignore variant.*--slice"):
+        judged(None, frame)
+    assert correct(judged(None, frame.rename({"variant": "system"}))) == right(DATA)
+    for option in ("ignore", "slice"):
+        assert "over 80 groups" in judged(None, frame, **{option: ["variant"]})["design"]["method"]
+
+
+def test_samples_keep_their_slices():
+    given = files("id", "number", number="heat")
+    run = evalkit.compare_predictions(TRUTH, given, slice=["heat"]).result.run
+    hot = (run.rows.columns["heat"] == "7").to_numpy()
+    hits = {s.name: (s.tested[0].labels == run.target.values)[hot].sum() for s in run.systems}
+    assert hits == right(DATA.filter(number=7))
+
+
+def test_groups_may_not_separate_an_items_samples():
+    with pytest.raises(EvalkitError, match="different groups of 'batch'"):
+        judged(None, DATA.rename({"number": "batch"}), group="batch")
+    grouped = judged(None, DATA.drop("number").with_columns(page=pl.col("id") // 2), group="page")
+    assert "over 40 groups" in grouped["design"]["method"]
+
+
+def test_rows_that_share_an_id_but_not_a_label_are_matched_by_position():
+    data = DATA.with_columns(id=pl.int_range(len(DATA)) % 100)
+    given = {name: of(data, name, "id") for name in "ab"}
+    assert correct(judged(data["id", "label"], given)) == right(DATA)
+    with pytest.raises(EvalkitError, match="in the same order"):
+        judged(data["id", "label"], {**given, "b": shuffled(given["b"])})
