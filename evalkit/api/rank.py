@@ -73,8 +73,9 @@ def rank(options: RankOptions) -> Report:
             _refuse_reversal(measure, higher, known=True)
     elif measure and not score_direction.is_generic(measure):
         higher = score_direction.infer_direction(measure, None if options.metric else values)
-    elif higher := score_direction.infer_unnamed_direction(names, systems):
-        findings.append(DirectionAssumed())
+    else:
+        higher = score_direction.infer_unnamed_direction(names, systems)
+        findings += [DirectionAssumed()] if higher else []
     ranking = rank_systems(values, data_sets, systems, higher_is_better=higher, level=options.level)
     ranking = replace(ranking, measure=measure, findings=(*findings, *ranking.findings))
     report = Report(ranking, ranking_sections(ranking), options)

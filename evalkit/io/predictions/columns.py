@@ -91,7 +91,7 @@ def find_prediction_roles(table: Table, options: ComparePredictionsOptions) -> P
     matches = ((name, names.PROBABILITY.fullmatch(name)) for name in free if name not in stated)
     classes = {n: match[1] for n, match in matches if match and parsing.is_numeric(table.frame[n])}
     if not stated and found.label and _is_label_predicted(table, found.label, free, options):
-        found, stated = replace(found, label=None), [found.label]
+        stated, found = [found.label], replace(found, label=None)
     elif not stated and classes:
         stated = find_conventional([{"response"}], free)  # As mlr3 calls it.
     elif not stated or not (systems or classes or _stands_alone(table, stated[0], free)):

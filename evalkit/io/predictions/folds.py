@@ -76,7 +76,7 @@ def _restore_training(folds: Sequence[Fold], joined: JoinedFile) -> tuple[Fold, 
             unused = ~_parse_ranges(cell, numbers, file.table.place(line)) & (
                 repeats == repeats[at]
             )
-            tests = [folds[other].test for other in np.flatnonzero(unused) if other != at]
+            tests = [folds[other].test for other in np.flatnonzero(unused).tolist() if other != at]
             skipped.append(np.sort(np.concatenate([folds[at].unused, *tests])))
         folds = [replace(fold, unused=each) for fold, each in zip(folds, skipped, strict=True)]
     sizes = [fold.train_size or len(fold.test) for fold in folds]

@@ -228,7 +228,7 @@ def _check_order(one: JoinedFile, others: Sequence[JoinedFile]) -> None:
     def other_columns(each: JoinedFile) -> dict[str, pl.Series]:
         roles = each.file.roles
         outputs = {roles.label, *roles.predicted, *roles.probabilities} - {roles.text}
-        outputs |= set(filter(names.is_score, roles.others))
+        outputs |= {name for name in roles.others if names.is_score(name)}
         return {c.name: c for c in each.file.table.frame if c.name not in outputs}
 
     for other in others:

@@ -61,7 +61,7 @@ class PredictedLabels:
         """Whether the predictions are numbers of another kind, which equal a class by chance."""
         numbers = self.invalid.filter(parsing.parse_floats(self.invalid["label"]).is_not_null())
         share = float(numbers["times"].sum()) / len(self.codes)
-        unused = classes - np.count_nonzero(np.bincount(self.codes[self.codes != NO_CLASS]))
+        unused = classes - int(np.count_nonzero(np.bincount(self.codes + 1)[1:]))
         # Scores have many other values. With -1 and 1 for 0 and 1, one takes a class's place.
         return (share > 0.5 and len(numbers) > 1) or (share > 0.1 and 0 < unused == len(numbers))
 

@@ -104,6 +104,7 @@ def build_rows(
     joined = y_true.joined
     # The first file that has a role provides its column.
     providers = {r: each for r in _ROLES for each in joined[::-1] if getattr(each.file.roles, r)}
+    roles: dict[str, tuple[str, ...]]
     roles = {role: (getattr(provider.file.roles, role),) for role, provider in providers.items()}
 
     def read(role: str) -> pl.Series:
