@@ -69,7 +69,7 @@ def read_predictions(
         for each in y_true.joined[-count:]
     ]
     classes = collect_classes(y_true.classes, [each.file for each in joined])
-    rows, sampled = true_labels.build_rows(y_true, classes, shown, options.slice)
+    rows, sampled = true_labels.build_rows(y_true, classes, shown, options)
     folds = read_folds(joined)
     positive = find_positive_class(classes, rows.target.values, options.positive)
     string_labels = next(each.file.string_labels for each in y_true.joined if each.file.roles.label)

@@ -147,13 +147,15 @@ def _add_split_roles(table: Table, found: PredictionColumns, free: list[str]) ->
     elif tool in ("rowindex", "row_ids"):  # caret, whose folds are like `Fold1.Rep2`, and mlr3
         fold = fold or match_name("resample", free) or match_name("iteration", free)
         repeat = repeat or (fold if fold and ".Rep" in str(table.frame[fold][0]) else None)
-    if not fold and repeat and id_columns.numbers_samples(table, found.id, repeat):
+    if not fold and repeat and id_columns.numbers_samples(table, found.id, found.label, repeat):
         repeat = None
     if fold and not found.row:
         size, trained = match_name("train_size", free), match_name("train_folds", free)
         found = replace(found, train_size=size, train_folds=trained)
     samples = [name for name in free if name != repeat and names.is_sample(name)]
-    samples = [name for name in samples if id_columns.numbers_samples(table, found.id, name)]
+    samples = [
+        name for name in samples if id_columns.numbers_samples(table, found.id, found.label, name)
+    ]
     sample = None if found.row else next(iter(samples), None)
     return replace(found, repeat=repeat, fold=fold, sample=sample)
 
@@ -192,8 +194,8 @@ def _find_common_roles(
     free = [name for name in free if name not in (text, table.text)]
     row_id = row_id or id_columns.find_id(table, free)
     items = id_columns.find_items(table, [name for name in free if name != row_id], label)
-    if not row_id and reading.id is None:
-        row_id = items
+    if reading.id is None and (not row_id or id_columns.is_index(table, row_id)):
+        row_id = items or row_id
     elif reading.group is None and label:
         group = items
     found = PredictionColumns(label, row_id, text, group)

@@ -10,7 +10,9 @@ from evalkit.io.predictions import names, parsing
 from evalkit.plugin.readers import Table
 
 _FEW_ROWS = 20
-_ITEMS = ("item", "qid")
+_FEW_ITEMS = 10
+_KEYS = ("sample", "index", "key", "name", "file", "filename", "file_name", "path", "image", "url")
+_OUTPUT_WORDS = names.PREDICTION_WORDS | names.SCORE_WORDS | {"answer", "response", "output"}
 
 
 def find_id(table: Table, free: Sequence[str]) -> str | None:
@@ -38,29 +40,45 @@ def find_items(table: Table, free: Sequence[str], label: str | None) -> str | No
     """Find a column such as `question_id`, whose values repeat and each have one true label."""
     counts = {}
     for name in free:
-        is_named = names.is_item(name) and (label or is_id(name) or name.casefold() in _ITEMS)
-        may_be = label and (is_id(name) or name.casefold() in ("sample", "index"))
-        if (is_named or may_be) and not table.frame[name].dtype.is_nested():
-            counts[name] = table.frame[name].n_unique()
-    for name in sorted(counts, key=lambda name: -counts[name]):
-        if not 1 < counts[name] < len(table) or table.frame[name].has_nulls():
+        column, is_item = table.frame[name], names.is_item(name)
+        is_key = is_id(name) or name.casefold() in ("item", "qid")
+        is_first = name == table.frame.columns[0] and not names.split_words(name) & _OUTPUT_WORDS
+        may_be = is_key or is_first or name.casefold() in _KEYS
+        if not ((is_item or may_be) if label else (is_item and is_key)) or column.dtype.is_nested():
             continue
-        if label is None or table.frame[label].n_unique() < counts[name] == count_distinct(
-            table, name, label
-        ):
+        # Without a name that says so, it takes many items and many repeats.
+        count = column.n_unique()
+        is_likely = 1 < count < len(table) if is_item else _FEW_ITEMS <= count <= len(table) / 1.5
+        if is_likely and not column.has_nulls():
+            counts[name] = count
+    for name in sorted(counts, key=lambda name: -counts[name]):
+        if label is None:
+            return name
+        if count_distinct(table, label) < counts[name] == count_distinct(table, name, label):
             return name
     return None
 
 
-def numbers_samples(table: Table, row_id: str | None, name: str) -> bool:
-    """Whether a column's values repeat, and one of them comes with every id."""
+def numbers_samples(table: Table, row_id: str | None, label: str | None, name: str) -> bool:
+    """Whether a column's values each come with the same items, as far as the file shows."""
     column = table.frame[name]
-    if column.dtype.is_nested() or (values := column.n_unique()) == 1 or values > len(table) / 2:
+    if column.dtype.is_nested() or not 1 < column.n_unique() <= len(table) / 2:
         return False
-    if row_id is None:
-        return column.unique_counts().n_unique() == 1
-    ids = table.frame.group_by(name).agg(pl.nth(table.frame.get_column_index(row_id)).n_unique())
-    return ids[row_id].max() == table.frame[row_id].n_unique() < len(table)
+    if row_id and (ids := count_distinct(table, row_id)) < len(table):
+        pairs = table.frame[[row_id, name]].unique()
+        return pairs[name].unique_counts().max() == ids
+    return parsing.is_numeric(column) and has_copies(table, row_id, label, name)
+
+
+def has_copies(table: Table, row_id: str | None, label: str | None, name: str) -> bool:
+    """Whether each value of a column comes with the same rows, although no id repeats."""
+    column = table.frame[name]
+    if not 1 < (values := column.n_unique()) <= len(table) / 2:
+        return False
+    if not label:
+        return not row_id and column.unique_counts().n_unique() == 1
+    cells = pl.DataFrame({"label": table.frame[label], "copy": column}).group_by(pl.all()).len()
+    return len(cells) == values * len(cells.select("label", "len").unique())
 
 
 def count_distinct(table: Table, *columns: str) -> int:

@@ -11,7 +11,7 @@ from evalkit.io import column_types
 from evalkit.io.column_names import find_conventional
 from evalkit.io.predictions import names
 from evalkit.io.predictions.columns import PredictionColumns
-from evalkit.io.predictions.id_columns import count_distinct
+from evalkit.io.predictions.id_columns import count_distinct, has_copies
 from evalkit.io.python_objects import strip_text
 from evalkit.plugin.readers import Table
 
@@ -40,10 +40,10 @@ def split_by_system(table: Table, roles: PredictionColumns) -> dict[str, Table]:
         column = strip_text(table.frame[name]).fill_null("")
         if _sample_classes(table, roles) & set(column_types.sample_values(column)):
             continue
-        if roles.id:
-            is_stacked = count_distinct(table, roles.id, name) > count_distinct(table, roles.id)
+        if roles.id and (ids := count_distinct(table, roles.id)) < len(table):
+            is_stacked = count_distinct(table, roles.id, name) > ids
         else:
-            is_stacked = column.unique_counts().n_unique() == 1 < column.n_unique() < len(table) / 2
+            is_stacked = has_copies(table, roles.id, roles.label, name)
         if is_stacked:
             rest = replace(table, frame=table.frame.drop(name))
             parts = {each: np.flatnonzero(column == each) for each in column.unique().sort()}
@@ -56,16 +56,18 @@ def split_by_system(table: Table, roles: PredictionColumns) -> dict[str, Table]:
 
 def check_copies(table: Table, roles: PredictionColumns) -> None:
     """Refuse lines that may be several systems' answers, or samples of unidentified items."""
-    if not roles.id:
+    spare = _spare_columns(table, roles)
+    if not (spare or roles.sample):
+        return
+    if (ids := count_distinct(table, roles.id) if roles.id else len(table)) == len(table):
         if roles.sample and not (roles.text or roles.group):
             raise InputError(
                 f"{table.name} has several lines for each item, numbered by {roles.sample!r}, but "
-                "no ids. Name the column that identifies the items with --id, or add one."
+                "no id that they share. Name the column that identifies the items with --id, or "
+                "add one."
             )
         return
-    spare = _spare_columns(table, roles)
-    if not spare or (ids := count_distinct(table, roles.id)) == len(table):
-        return
+    assert roles.id
     for name in spare:
         counts = table.frame[name].unique_counts()
         is_balanced = counts.n_unique() == 1 < len(counts)

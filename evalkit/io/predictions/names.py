@@ -32,8 +32,9 @@ PROBABILITY = re.compile(
 PROBABILITY_WORDS = {"p", "prob", "probs", "proba", "probas", "probability", "probabilities"}
 CONFIDENCE_WORDS = {"confidence", "conf", "certainty"}
 PREDICTION_WORDS = {"pred", "preds", "predict", "predicted", "prediction", "predictions", "hat"}
-_SCORE_WORDS = PROBABILITY_WORDS | CONFIDENCE_WORDS | {"score", "scores"}
+SCORE_WORDS = PROBABILITY_WORDS | CONFIDENCE_WORDS | {"score", "scores"}
 _SCORE_QUALIFIERS = PREDICTION_WORDS | {"y", "model", "class", "label", "max", "top", "values"}
+_SCORE_QUALIFIERS |= {"pos", "positive"}
 _SAMPLE_WORDS = {"sample", "epoch", "repeat", "rep", "repetition", "replicate", "seed", "run"}
 _SAMPLE_WORDS |= {"trial", "attempt", "generation", "gen", "rollout", "draw", "completion", "try"}
 _ITEM_WORDS = {"item", "question", "qid", "problem", "doc", "document", "example", "instance"}
@@ -45,16 +46,22 @@ _REMARK_WORDS |= {"reason", "reasoning", "justification", "response", "output", 
 
 def split_words(name: str) -> set[str]:
     """Return the lower-case words of a name, without its digits."""
-    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+    return set(re.findall(r"[^\W\d_]+", _separate(name).casefold()))
 
 
-def is_score(name: str) -> bool:
-    """Whether a name, such as `y_proba`, is that of a model's score for no stated class."""
+def is_score(name: str, system: str = "") -> bool:
+    """Whether a name is that of a score for no stated class: `y_proba`, or `rf_proba` for `rf`."""
     words = split_words(name)
-    return bool(words & _SCORE_WORDS) and words <= _SCORE_WORDS | _SCORE_QUALIFIERS | {
-        "pos",
-        "positive",
-    }
+    return bool(words & SCORE_WORDS) and _stem(name) == _stem(system)
+
+
+def _stem(name: str) -> list[str]:
+    words = re.findall(r"[^\W_]+", _separate(name).casefold())
+    return [word for word in words if word not in SCORE_WORDS | _SCORE_QUALIFIERS]
+
+
+def _separate(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
 
 
 def is_sample(name: str) -> bool:

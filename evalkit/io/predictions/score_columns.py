@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from evalkit.io.column_names import find_conventional
 from evalkit.io.column_types import Place
 from evalkit.io.labels import NUMERIC_LABEL, match_labels
 from evalkit.io.predictions import names, parsing
+from evalkit.io.predictions.columns import PredictionColumns
 from evalkit.io.predictions.predicted_labels import PredictedLabels
 from evalkit.io.predictions.probabilities import SUM_TOLERANCE, Probabilities
 from evalkit.io.predictions.read_file import PredictionFile
@@ -40,7 +41,9 @@ def sklearn_order(classes: Sequence[str], *, string_labels: bool) -> list[str]:
 def add_class_probabilities(file: PredictionFile, classes: Sequence[str]) -> PredictionFile:
     """Find probabilities that can be recognized only once the classes are known."""
     roles = file.roles
-    if roles.probabilities or roles.row or (roles.named and len(roles.predicted) > 1):
+    if roles.probabilities:
+        return replace(file, roles=_reread_unknown_classes(file, classes))
+    if roles.row or (roles.named and len(roles.predicted) > 1):
         return file
     stated = (
         [*roles.predicted] if roles.named else find_conventional(names.PREDICTIONS, roles.predicted)
@@ -97,6 +100,32 @@ def sum_to_one(columns: Sequence[pl.Series]) -> bool:
     return len(columns) > 1 and bool(np.mean(abs(total - 1) <= SUM_TOLERANCE) > _AGREEMENT)
 
 
+def _reread_unknown_classes(file: PredictionFile, classes: Sequence[str]) -> PredictionColumns:
+    """Read `proba_0` and `proba_1`, or `prob_positive`, if the classes have other names."""
+    roles, order = file.roles, sklearn_order(classes, string_labels=False)
+    if (match_labels(list(roles.probabilities.values()), classes) != NO_CLASS).any():
+        return roles
+    if len(lone := tuple(roles.probabilities)) == 1 and names.is_score(*lone):
+        predicted, others = (roles.predicted, lone) if roles.predicted else (lone, ())
+        return replace(roles, predicted=predicted, probabilities={}, others=others + roles.others)
+    by_number = {number: name for name, number in roles.probabilities.items()}
+    if by_number.keys() == {str(at) for at in range(len(order))}:
+        columns = [by_number[str(at)] for at in range(len(order))]
+        if _confirm_order([file[n] for n in columns], order, [file[n] for n in roles.predicted]):
+            return replace(roles, probabilities=dict(zip(columns, order, strict=True)))
+    return roles
+
+
+def _confirm_order(
+    columns: Iterable[pl.Series], order: Sequence[str], predicted: Sequence[pl.Series]
+) -> bool:
+    """Whether the predictions are the likeliest classes, if the columns are in this order."""
+    tops = [parsing.parse_floats(each.head(parsing.SAMPLE_ROWS)).to_numpy() for each in columns]
+    likeliest = np.argmax(tops, axis=0)
+    answers = (PredictedLabels.of(each.head(len(likeliest)), order).codes for each in predicted)
+    return any(np.mean(codes == likeliest) > 0.99 for codes in answers)
+
+
 def _find_named_after_classes(
     file: PredictionFile, shares: Sequence[str], classes: Sequence[str]
 ) -> dict[str, str]:
@@ -131,9 +160,7 @@ def _split_vector(
     parts = {
         name: vectors.list.get(at).alias(f"{column.name}[{at}]") for at, name in enumerate(order)
     }
-    likeliest = vectors.head(parsing.SAMPLE_ROWS).list.arg_max().to_numpy()
-    answers = (PredictedLabels.of(each.head(len(likeliest)), order).codes for each in predicted)
-    agrees = any(np.mean(codes == likeliest) > _AGREEMENT for codes in answers)
+    agrees = _confirm_order(parts.values(), order, predicted)
     are_positions = np.array_equal(
         match_labels([str(at) for at in range(len(order))], order), range(len(order))
     )

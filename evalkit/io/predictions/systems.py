@@ -95,11 +95,7 @@ class SystemFinder:
             return [SystemColumns(name, y_pred, self._read_per_class(file, roles.probabilities))]
         columns = roles.predicted if roles.named else self._choose_columns(file, lines)
         systems = [self._read_system(file, name, lines) for name in columns]
-        if len(systems) > 1 or not systems[0].predicted or systems[0].probabilities:
-            return systems
-        return [
-            replace(systems[0], probabilities=self._read_score(file, systems[0].predicted, lines))
-        ]
+        return [self._add_score(file, each, lines, alone=len(systems) == 1) for each in systems]
 
     def _choose_columns(self, file: PredictionFile, lines: Codes) -> list[str]:
         """Choose the columns that hold classes or, failing that, those that hold probabilities."""
@@ -121,7 +117,9 @@ class SystemFinder:
         is_binary = len(self.classes) == 2
         if not is_binary or score_columns.sum_to_one([file[name] for name in fractions]):
             fractions = {}
-        candidates = labels or fractions
+        labels = {n: each for n, each in labels.items() if not wide.names_outcome(n)} or labels
+        models = {n: None for n in fractions if wide.names_model(n) and parsing.is_share(file[n])}
+        candidates = (labels | models) if labels else fractions
         if not candidates and len(roles.predicted) == 1:
             return list(roles.predicted)
         if not candidates:
@@ -132,7 +130,7 @@ class SystemFinder:
             )
         if not roles.row:
             wide.check_systems(file, candidates, self.y_true[: len(lines)], self.classes)
-        return list(candidates)
+        return [name for name in roles.predicted if name in candidates]
 
     def _read_system(self, file: PredictionFile, name: str, lines: Codes) -> SystemColumns:
         if self._holds_probabilities(file[name].gather(lines)):
@@ -144,17 +142,19 @@ class SystemFinder:
         scores = self._read_per_class(file, own) if is_scored else None
         return SystemColumns(name, self._read_labels(file, name, lines), scores)
 
-    def _read_score(
-        self, file: PredictionFile, predicted: PredictedLabels, lines: Codes
-    ) -> Probabilities | None:
-        """Read a column such as `probability` or `score` beside a file's only predictions."""
-        spare = filter(names.is_score, (*file.roles.predicted, *file.roles.others))
-        columns = [file[name] for name in spare if parsing.is_fractional(file[name])]
-        if len(self.classes) > 2:
-            return None
-        place = file.table.place
-        read = (score_columns.read_lone_score(c, predicted.codes, lines, place) for c in columns)
-        return next(filter(None, read), None)
+    def _add_score(
+        self, file: PredictionFile, system: SystemColumns, lines: Codes, *, alone: bool
+    ) -> SystemColumns:
+        """Add a column such as `rf_proba` or, for a file's only system, `probability`."""
+        if not system.predicted or system.probabilities or len(self.classes) > 2:
+            return system
+        for name in (*file.roles.predicted, *file.roles.others):
+            is_own = names.is_score(name, str(system.column)) or (alone and names.is_score(name))
+            if is_own and name in file.table.frame and parsing.is_fractional(file[name]):
+                codes, place = system.predicted.codes, file.table.place
+                if found := score_columns.read_lone_score(file[name], codes, lines, place):
+                    return replace(system, probabilities=found)
+        return system
 
     def _holds_probabilities(self, column: pl.Series) -> bool:
         """Whether a column holds fractions, provided that the classes are not fractions too."""

@@ -98,7 +98,7 @@ def check_options_apply(
 
 
 def build_rows(
-    y_true: TrueLabels, classes: tuple[str, ...], name: str, kept: Sequence[str]
+    y_true: TrueLabels, classes: tuple[str, ...], name: str, options: ComparePredictionsOptions
 ) -> tuple[Rows, list[Finding]]:
     """Build the run's rows. `classes` may include some that only have probabilities."""
     joined = y_true.joined
@@ -128,11 +128,13 @@ def build_rows(
     ):
         findings = [report_samples(ids, roles["id"][0])]
         groups = ids if groups is None else _check_nested(ids, groups, *roles["group"])
+    elif groups is not None and not saved and options.group is None:
+        findings = [report_samples(groups, *roles["group"])]
     positions = saved.file.numbering["row"][saved.first] if saved else joined[0].first
     codes = y_true.codes
     if classes != y_true.classes:
         codes = np.array([classes.index(each) for each in y_true.classes], np.int32)[codes]
-    other = pl.DataFrame({each: _read_column(joined, each) for each in kept})
+    other = pl.DataFrame({each: _read_column(joined, each) for each in options.slice})
     truth = joined[0].file
     if not truth.roles.has_systems:
         ignored = tuple(each for each in truth.roles.others if each not in truth.slices)

@@ -32,12 +32,15 @@ _LABEL_QUALIFIERS = {
     "doc",
 }
 _SYSTEM = re.compile(
-    r"[a-z]|models?|sys(tem)?|clf|classifier|baseline|base|old|new|ours|perfect|oracle|random"
+    r"models?|sys(tem)?|clf|classifier|baseline|base|old|new|ours|perfect|oracle|random"
     r"|majority|dummy|ensemble|champion|challenger|prompt|shot|lr|log(istic|reg|it)|glm\w*|[lq]da"
     r"|sv[mc]|knn|g?nb|bayes|rf|forest|tree|dt|xgb\w*|l(ight)?gbm?|gbm|\w*boost|mlp|[cr]?nn|lstm"
     r"|\w*net|\w*bert\w*|vit|llm|\w*gpt|claude|llama|gem(ini|ma)|mi[sx]tral|qwen|phi|deepseek"
 )
+_SHORT_SYSTEM = re.compile(r"[a-z]|[mv]\d[\d.]*", re.IGNORECASE)
+_FEATURE = re.compile(r"(is|has|flag|feature|feat)(?![a-z]).*|(?i:[xf]_?\d+|feature.*|.*_flag)")
 _FLAG_CLASSES = {"yes", "no", "y", "n", "true", "false", "t", "f"}
+_COST_WORDS = {"cost", "latency", "time", "seconds", "loss", "entropy", "weight", "threshold"}
 _FEW_ROWS = 20
 _MAY_BE_TRUTH = "may be true labels"
 
@@ -85,9 +88,23 @@ def _says_prediction(name: str) -> bool:
     )
 
 
+def names_model(name: str) -> bool:
+    """Whether a name, such as `bert` or `model_2`, is a model's, and says nothing more."""
+    words = names.split_words(name)
+    is_model = _SHORT_SYSTEM.fullmatch(name) or any(map(_SYSTEM.fullmatch, words))
+    return bool(is_model) and not words & (names.SCORE_WORDS | _COST_WORDS)
+
+
+def names_outcome(name: str) -> bool:
+    """Whether a name, such as `is_correct`, says whether a prediction was right."""
+    words = names.split_words(name)
+    return bool(words & {"correct", "wrong", "misclassified"}) and not words & _LABEL_WORDS
+
+
 def _names_system(name: str) -> bool:
     words = names.split_words(name)
-    return _says_prediction(name) or names.is_score(name) or any(map(_SYSTEM.fullmatch, words))
+    is_model = names_model(name) or any(map(_SYSTEM.fullmatch, words))
+    return is_model or _says_prediction(name) or names.is_score(name)
 
 
 def _names_truth(name: str, *, alone: bool) -> bool:
@@ -110,15 +127,15 @@ def _may_be_feature(
 ) -> bool:
     """Whether a column is named like a feature, or two things set it apart from the systems."""
     others = [each for each in candidates if each != name]
-    if names.split_words(name) & {"is", "has", "flag", "feature", "feat"} or any(
-        map(_says_prediction, others)
-    ):
+    numbered = sum(bool(names.split_words(each) & {"model", "system", "clf"}) for each in others)
+    if _FEATURE.fullmatch(name) or numbered > 1 or any(map(_says_prediction, others)):
         return True
-    codes = candidates[name]
+    codes, constant = candidates[name], np.bincount(y_true).max()
     signs = (
         len(file.roles.predicted) > len(candidates),
         any(map(_names_system, others)),
-        codes is not None and np.sum(codes == y_true) <= np.bincount(y_true).max(),
+        # It is within two standard errors of the best constant answer.
+        codes is not None and np.sum(codes == y_true) <= constant + np.sqrt(len(y_true)),
     )
     return sum(signs) > 1
 
@@ -132,6 +149,8 @@ def _ambiguity_error(
     sure = [name for name in columns if name not in doubts]
     causes = "; ".join(f"{name!r} {doubt}" for name, doubt in list(doubts.items())[:5])
     lines = [f"{file.name}: which columns are systems' predictions? {causes}."]
+    if not sure and _MAY_BE_TRUTH not in doubts.values():  # Such as `y_proba`, beside a feature.
+        sure = [name for name in file.roles.predicted if name not in doubts and _names_system(name)]
     if sure:
         lines.append(f"  To compare only {listing(sure)}, add {option(sure)}")
     lines.append(f"  To compare {listing(columns)}, add {option(columns)}")

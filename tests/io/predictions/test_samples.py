@@ -47,6 +47,7 @@ FORMS = {
     "a true label for each item": (shuffled(TRUTH), files("id")),
     "a true label for each line": (DATA["label"].to_list(), files("id", mix=False)),
     "question_id": (None, files("id", "label", id="question_id")),
+    "file names": (None, files("id", "label", id="image")),
     "doc_id, truth apart": (TRUTH.rename({"id": "doc_id"}), files("id", id="doc_id")),
     "an id for each line too": (
         None,
@@ -58,6 +59,10 @@ FORMS = {
     ),
     "wide": (None, shuffled(DATA.drop("number"))),
     "long": (None, shuffled(LONG.rename({"number": "epoch"}))),
+    "long, with pandas' index": (
+        None,
+        LONG.drop("number").rename({"id": "question_id"}).with_row_index("Unnamed: 0"),
+    ),
     "long, unnumbered": (None, shuffled(LONG.drop("number"))),
 }
 
@@ -88,8 +93,9 @@ def test_systems_need_equally_many_samples_and_no_advice_drops_the_ids():
     assert "--ignore" not in str(error.value)
 
 
-def test_numbered_samples_need_ids():
-    given = files("id", "label", "number", mix=False, id="which", number="epoch")
+@pytest.mark.parametrize("extra", [{}, {"id": pl.int_range(len(DATA))}])
+def test_numbered_samples_need_ids(extra):
+    given = DATA.select("label", "a", "b", which="id", epoch="number", **extra)
     with pytest.raises(EvalkitError, match=r"numbered by 'epoch'.*--id"):
         judged(None, given)
     assert judged(None, given, id="which")["comparisons"][0]["p"] == pytest.approx(P, abs=0.005)
@@ -102,6 +108,13 @@ def test_lines_that_may_be_several_systems_are_not_pooled():
     assert correct(judged(None, frame.rename({"variant": "system"}))) == right(DATA)
     for option in ("ignore", "slice"):
         assert "over 80 groups" in judged(None, frame, **{option: ["variant"]})["design"]["method"]
+
+
+def test_systems_in_long_form_are_not_pooled_when_each_line_has_its_own_id():
+    frame = LONG.drop("number").rename({"id": "item"}).with_row_index("id")
+    with pytest.raises(EvalkitError, match=r"\(b\) lacks 640 ids"):
+        judged(None, frame)
+    assert correct(judged(None, frame, id="item")) == right(DATA)
 
 
 def test_samples_keep_their_slices():

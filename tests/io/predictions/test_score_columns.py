@@ -21,6 +21,8 @@ LAYOUTS = {
     "scikit-learn": {"y_true": Y, "y_pred": HARD, "y_proba": P},
     "scikit-learn, by number": {"y_true": Y, "y_pred": HARD, "0": 1 - P, "1": P},
     "scikit-learn, lists": {"label": TRUE, "pred": SAID, "probs": list(map(str, VECTORS))},
+    "scikit-learn, by position": {"label": TRUE, "pred": SAID, "proba_1": P, "proba_0": 1 - P},
+    "the positive class": {"label": Y, "prediction": HARD, "prob_positive": P},
     "a tuned threshold": {"label": Y, "prediction": (P > 0.3).astype(int), "probability": P},
     "the first class": {"label": TRUE, "prediction": SAID, "score": 1 - P},
     "a suffix": {"label": TRUE, "no_proba": 1 - P},
@@ -100,6 +102,12 @@ def test_a_pipelines_own_labels_are_not_the_truth():
 def test_the_folds_of_r_packages(split):
     report = judged(None, pl.DataFrame({**LAYOUTS["tidymodels"], **split}))
     assert (report["design"]["folds"], report["data"]["rows"]) == (5, 60)
+
+
+def test_each_system_of_a_wide_file_gets_its_own_probabilities():
+    columns = {"m1_pred": HARD, "m2_pred": 1 - HARD, "m2_proba": 1 - P, "m1_proba": P}
+    assert_scored(report := judged(None, pl.DataFrame({"label": Y, **columns})))
+    assert value(report, "roc_auc", 1) == pytest.approx(roc_auc_score(Y, 1 - P))
 
 
 def test_carets_repeats():

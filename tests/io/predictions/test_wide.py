@@ -28,6 +28,7 @@ OTHER = predicted(seed=1)["label"]
         (WORDS.with_columns(topic=OTHER.replace({"cat": "x", "dog": "y"})), "mostly not a class"),
         (WORDS.hstack(pl.DataFrame({"doc.kind": OTHER, "doc.size": AGE})), "describe the item"),
         (BITS.with_columns(is_member=FLAG), "'is_member' may be a feature"),
+        (BITS.with_columns(x1=FLAG), "'x1' may be a feature"),
         (BITS.with_columns(smoker=FLAG, age=AGE), "'smoker' may be a feature"),
     ],
 )
@@ -69,9 +70,23 @@ def test_features_beside_a_named_prediction_are_not_systems():
     assert correct(judged(None, frame, systems="y_pred")) == {"y_pred": right(BITS)["a"]}
 
 
+def test_a_column_that_marks_the_right_answers_is_not_a_system():
+    frame = BITS.select(y_true="label", y_pred="a", correct=pl.col("a") == pl.col("label"))
+    report = judged(None, {"a": frame})
+    assert correct(report) == right(BITS, "a")
+    assert "'correct'" in findings(report)["columns_left_out"]
+
+
+def test_the_advice_about_a_feature_names_the_probabilities():
+    frame = BITS.select("label", smoker=FLAG, y_proba=np.where(BITS["a"] == "1", 0.8, 0.3))
+    with pytest.raises(EvalkitError, match="only 'y_proba', add --systems y_proba"):
+        judged(None, frame)
+
+
 def test_named_systems_may_hold_labels_or_probabilities():
     chance = np.where(BITS["b"] == "1", 0.8, 0.3)
     assert correct(judged(None, BITS.with_columns(b=chance), systems="a,b")) == right(BITS)
+    assert correct(judged(None, BITS.with_columns(b=chance))) == right(BITS)
     frame = BITS.select("label", prob_rf=chance, prob_nb=1 - chance)
     with pytest.raises(EvalkitError, match="name them with --systems"):
         judged(None, frame)
