@@ -130,14 +130,21 @@ def _may_be_feature(
     numbered = sum(bool(names.split_words(each) & {"model", "system", "clf"}) for each in others)
     if _FEATURE.fullmatch(name) or numbered > 1 or any(map(_says_prediction, others)):
         return True
-    codes, constant = candidates[name], np.bincount(y_true).max()
+    codes = candidates[name]
     signs = (
         len(file.roles.predicted) > len(candidates),
         any(map(_names_system, others)),
-        # It is within two standard errors of the best constant answer.
-        codes is not None and np.sum(codes == y_true) <= constant + np.sqrt(len(y_true)),
+        codes is not None and not _beats_chance(codes, y_true),
     )
     return sum(signs) > 1
+
+
+def _beats_chance(codes: Codes, y_true: Codes) -> bool:
+    """Whether the agreement with the labels is two standard errors above that of a shuffle."""
+    shares = np.r_[np.bincount(y_true, minlength=codes.max() + 1) / len(y_true), 0]
+    chance = shares[codes].mean()
+    error = np.sqrt(chance * (1 - chance) / len(y_true))
+    return bool(np.mean(codes == y_true) > chance + 2 * error)
 
 
 def _ambiguity_error(
