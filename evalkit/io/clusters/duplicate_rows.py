@@ -36,8 +36,10 @@ def find_duplicates(inputs: Inputs, missing: Collection[str]) -> Duplicates:
         hashes = pl.DataFrame({str(at): key for at, key in enumerate(keys)}).hash_rows()
     elif texts:
         return Duplicates(factorize_if_repeated(hash_texts(texts[0], missing)))
-    else:
+    elif inputs.matrix is not None:
         hashes = _hash_matrix(inputs.matrix)
+    else:  # Imported predictions may come without any input.
+        return Duplicates(None)
     if (codes := factorize_if_repeated(hashes)) is None:
         return Duplicates(None)
     specific = _find_specific_cells(table) if table is not None else _find_specific(inputs.matrix)

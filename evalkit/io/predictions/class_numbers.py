@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import polars as pl
 
-from evalkit.io.predictions.columns import parse_class_name
 from evalkit.io.predictions.read_file import PredictionFile
 from evalkit.io.python_objects import strip_text
 
@@ -20,10 +19,10 @@ def _number_labels(file: PredictionFile, files: Sequence[PredictionFile]) -> Pre
     if not label or not (names := file.table.class_names.get(label)):
         return file
     numbers = {name: str(number) for number, name in enumerate(names)}
-    spellings = {parse_class_name(name) for each in files for name in each.roles.probabilities}
+    spellings = {name for each in files for name in each.roles.probabilities.values()}
     for each in files:
         for name in each.roles.predicted:
-            spellings.update(strip_text(each[name].unique()))
+            spellings.update(strip_text(each[name].unique()).str.strip_prefix("LABEL_"))
     only_numbers = set(numbers.values()) - set(names)
     if spellings.isdisjoint(only_numbers) or spellings & (set(names) - set(numbers.values())):
         return file

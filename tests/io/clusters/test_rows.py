@@ -195,3 +195,15 @@ def test_a_copied_text_stays_together_although_another_column_differs():
     x, y = sentences(rng, 150), rng.integers(2, size=150).tolist()
     frame = pl.DataFrame({"text": x * 3, "likes": rng.random(450), "label": y * 3})
     assert accuracy(evalkit.compare(frame, "columns+logistic")) < 0.65
+
+
+def test_imported_predictions_are_grouped_by_an_id_that_shares_labels():
+    truth = snapshots().select("customer_id", "label").with_row_index("id")
+    lucky = truth["customer_id"].str.slice(1).cast(int) < 60
+    y_pred = {"a": truth["label"].zip_with(lucky, 1 - truth["label"])}
+    grouped, given, independent = (
+        evalkit.compare_predictions(truth, y_pred, **options)
+        for options in ({}, {"group": "customer_id"}, {"independent": "customer_id"})
+    )
+    assert "grouped_by_id" in findings(grouped)
+    assert grouped.scores["low"][0] == given.scores["low"][0] < 0.52 < independent.scores["low"][0]
