@@ -177,7 +177,7 @@ def test_real_copies(data):
     columns = ["topic", "label", "id", "text"]
     found = findings(path, "lowercase+whitespace+nb", columns=columns, **options)
     assert found["copies_in_training"].startswith("238 of the 5,000")
-    assert "(236 exactly, the rest once trimmed)" in found["copies_in_training"]
+    assert "(236 exactly, the rest nearly)" in found["copies_in_training"]
     assert "95.8% and 78.9%" in found["copies_in_training"]
 
 

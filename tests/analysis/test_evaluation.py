@@ -258,7 +258,7 @@ UNEVEN_CLASSES = np.repeat(np.arange(20), [5, 15] * 10)
 )
 def test_a_known_weakness_is_named_only_where_it_applies(truth, folds, options, codes):
     rng = np.random.default_rng(0)
-    systems = {name: beliefs(rng, truth, 1, truth.max() + 1) for name in "ab"}
+    systems = {name: beliefs(rng, truth, 2, truth.max() + 1) for name in "ab"}
     result = judged(run_of(truth, systems, k_folds(200, folds)), only=True, **options)
     assert [each.code for each in result.findings] == codes
 

@@ -46,10 +46,8 @@ def test_a_column_that_is_said_to_be_the_text_is_read_alone(name, options):
 
 def test_the_default_pipelines_read_everything():
     experiment = prepare(customers("remarks"), None)
-    inputs = experiment.dataset.inputs
-    assert [(g.reads_columns(inputs), g.reads_text(inputs)) for g in experiment.grids] == [
-        (True, True)
-    ] * 3
+    reads = [{each.featurizer.reads for each in grid.extractions} for grid in experiment.grids]
+    assert reads == [{"inputs", "tokens"}] * 3
 
 
 def test_a_named_featurizer_reads_what_it_says_and_the_report_tells():

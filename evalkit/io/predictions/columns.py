@@ -193,7 +193,8 @@ def _find_common_roles(
     text = text or next((name for name in inputs if _is_input(table, name)), None)
     free = [name for name in free if name not in (text, table.text)]
     row_id = row_id or id_columns.find_id(table, free)
-    items = id_columns.find_items(table, [name for name in free if name != row_id], label)
+    freed = {row_id, *(resolve_column(table, name) for name in reading.independent)}
+    items = id_columns.find_items(table, [name for name in free if name not in freed], label)
     if reading.id is None and (not row_id or id_columns.is_index(table, row_id)):
         row_id = items or row_id
     elif reading.group is None and label:

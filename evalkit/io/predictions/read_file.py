@@ -125,7 +125,7 @@ class PredictionFileReader:
         slices = tuple(filter(None, (columns.resolve_column(table, n) for n in self.reading.slice)))
         needed = {roles.label, roles.text, roles.group, roles.sample, roles.train_folds, *slices}
         needed |= {*roles.predicted, *roles.probabilities, None if roles.row else roles.fold}
-        needed |= set(filter(is_entity, roles.others))
+        needed |= {name for name in roles.others if is_entity(name)}
         if roles.predicted:  # Some of the others may turn out to be their probabilities.
             needed |= {n for n in roles.others if names.is_score(n) or parsing.is_share(frame[n])}
         # Without ids, any other column may show that two files are in different orders.

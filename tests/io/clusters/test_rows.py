@@ -199,6 +199,7 @@ def test_a_copied_text_stays_together_although_another_column_differs():
 
 def test_imported_predictions_are_grouped_by_an_id_that_shares_labels():
     truth = snapshots().select("customer_id", "label").with_row_index("id")
+    truth[0, "label"] = 1 - truth[0, "label"]
     lucky = truth["customer_id"].str.slice(1).cast(int) < 60
     y_pred = {"a": truth["label"].zip_with(lucky, 1 - truth["label"])}
     grouped, given, independent = (
