@@ -15,8 +15,8 @@ from evalkit.plugin import Population, Split, Splitter
 
 def adapt_default_splitter(splitter: Splitter | None, rows: Rows) -> Splitter | None:
     """Leave the strata out of the default cross-validation where they would bias the scores."""
-    support = rows.target[rows.target.labelled].support
-    if isinstance(splitter, Stratified) and is_flattered_by_strata(support):
+    target = rows.target
+    if isinstance(splitter, Stratified) and is_flattered_by_strata(target[target.labelled].support):
         return Shuffled(splitter.folds, splitter.repeats)
     return splitter
 

@@ -95,9 +95,15 @@ class Tokens:
 
         lengths, ids, words = zip(*map(encode, chunks), strict=True)
         merged = cls.from_flat(pl.concat(words), np.array([len(part) for part in words]))
-        for chunk_ids, start in zip(ids, merged.offsets, strict=False):
-            chunk_ids[:] = merged.ids[start:].take(chunk_ids)
-        return cls(np.concatenate(ids), _offsets(pl.concat(lengths).to_numpy()), merged.vocabulary)
+        starts = _offsets(np.array([len(chunk_ids) for chunk_ids in ids]))
+        joined = np.empty(starts[-1], np.int32)
+
+        def renumber(at: int) -> None:
+            out = joined[starts[at] : starts[at + 1]]
+            merged.ids[merged.offsets[at] :].take(ids[at], out=out, mode="clip")
+
+        list(map(renumber, range(len(ids))))
+        return cls(joined, _offsets(pl.concat(lengths).to_numpy()), merged.vocabulary)
 
     @classmethod
     def from_flat(cls, tokens: pl.Series, lengths: NDArray[Any]) -> Self:

@@ -141,7 +141,8 @@ def check_labels(
     Unless the labels are `for_training`, classes may have any number of rows.
     """
     classes = labels.classes
-    support = np.bincount(np.concatenate(labels.codes) + 1, minlength=len(classes) + 1)[1:]
+    counts = [np.bincount(codes + 1, minlength=len(classes) + 1)[1:] for codes in labels.codes]
+    support = np.sum(counts, axis=0)
     other_tasks.check_single_label(classes, column, given)
     rows = int(support.sum())
     if (amounts := other_tasks.find_amounts(classes, rows)) is not None:
@@ -150,7 +151,7 @@ def check_labels(
         raise _id_like_error(column, len(classes), rows)
     if len(classes) > limits.CLASSES:
         raise _limit_error(column, len(classes))
-    first = np.flatnonzero(np.bincount(labels.codes[0] + 1)[1:])
+    first = np.flatnonzero(counts[0])
     if len(first) < 2:
         found = f"only one class, {classes[first[0]]!r}" if len(first) else "no labels"
         raise InputError(

@@ -20,6 +20,7 @@ from evalkit.core.errors import InputError, LimitError, UsageError
 from evalkit.core.options import ReadOptions
 
 HEAD_BYTES = 2**16
+LINE_MARK = re.compile(codecs.BOM_UTF8 + rb"(?<=\n...)")
 OR_WINDOWS_1252 = "evalkit.windows-1252"
 WINDOWS_1252_LINE = re.compile(rb"[^\r\n\x81\x8d\x8f\x90\x9d]+")  # These five are unassigned.
 
@@ -49,7 +50,7 @@ class File:
             if b"\r" in data and data.count(b"\r") >= data.count(b"\n"):
                 data = data.replace(b"\r", b"\n")
         # Each of several concatenated files may start with a byte-order mark.
-        return data.replace(b"\n" + codecs.BOM_UTF8, b"\n") if b"\xbb" in data else data
+        return LINE_MARK.sub(b"", data)
 
     @cached_property
     def head(self) -> list[str]:

@@ -21,8 +21,6 @@ from evalkit.io.runs.folder import RunFolder
 from evalkit.report.blocks import Block, Figure, Heading, ReportScope
 from evalkit.report.formats.json import indent, to_json
 from evalkit.report.formats.latex import latex
-from evalkit.report.formats.markdown import markdown
-from evalkit.report.formats.text import text
 from evalkit.report.frames import Result, pairs_frame, predictions_table, scores_frame
 from evalkit.report.sections.base import Section
 
@@ -91,8 +89,12 @@ class Report:
             case "latex":
                 return latex(self._blocks(ReportScope(details, paper=True)))
             case "markdown":
+                from evalkit.report.formats.markdown import markdown
+
                 return markdown(self._blocks(ReportScope(details, paper=details)))
             case "text":
+                from evalkit.report.formats.text import text
+
                 return text(self._blocks(ReportScope(details, paper=details)))
 
     def figures(self) -> "dict[str, matplotlib.figure.Figure]":

@@ -9,6 +9,7 @@ import numpy as np
 from evalkit.analysis.evaluation import Evaluation
 from evalkit.analysis.out_of_fold import OutOfFold, Positions
 from evalkit.core.arrays import Codes, Index, Mask, encode_pairs
+from evalkit.core.factorize import factorize
 from evalkit.core.run import Rows
 
 SYSTEMS_QUOTED = 3
@@ -32,12 +33,16 @@ def check_duplicates(evaluation: Evaluation) -> Iterator[Overlap]:
     rows, tested = evaluation.run.rows, evaluation.out_of_fold
     if rows.duplicates is None or not tested.knows_training_rows:
         return
-    if not len(leaked := _in_training(tested, rows.duplicates, np.bincount(rows.duplicates) > 1)):
+    is_repeated = np.bincount(rows.duplicates) > 1
+    if not len(leaked := _in_training(tested, rows.duplicates, is_repeated)):
         return
     exact = len(leaked)
     if rows.text is not None:  # Someone who checks the file by hand finds only the exact ones.
-        keys, repeated = np.zeros(len(rows), np.int32), duplicated_rows(rows)
-        keys[repeated] = rows.text.gather(repeated).rank("dense")
+        keys, repeated = (
+            np.zeros(len(rows), np.int32),
+            np.flatnonzero(is_repeated.take(rows.duplicates)),
+        )
+        keys[repeated] = factorize(rows.text.gather(repeated).hash()) + 1
         exact = len(_in_training(tested, keys, np.arange(keys.max() + 1) > 0))
     scores = score_subsets(evaluation, leaked, tested.complement(leaked))
     certain = are_true_duplicates(rows)

@@ -6,16 +6,16 @@ from string import ascii_lowercase, digits
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
 
-from evalkit.core.arrays import Floats
 from evalkit.core.factorize import is_repeated
 
 _MARKUP = r"(?-u:\B@\w+)|(?i-u:https?://|www\.)\S+|&(?:amp|quot|lt|gt|#\d+);"
 _NOT_CONTENT = r"(?-u:\b(?:rt|user|url)\b)|[^\p{L}\p{M}\p{N}\p{So}]+"
 """USER and URL stand for handles and links in anonymized texts."""
-_LATIN_ACCENT = "[\u0300-\u036f]"
-_CHUNK_BYTES = 2**20
+_ACCENT_BYTES = b"\xcc\xcd"
+"""In UTF-8, a combining accent starts with one of these."""
+_CHUNK_BYTES = 2**19
 
 
 def hash_texts(text: pl.Series, missing: Collection[str]) -> pl.Series:
@@ -49,26 +49,26 @@ def _hash_content(text: pl.Series) -> pl.Series:
     return content.zip_with(content != "", text.str.strip_chars().str.to_lowercase()).hash()
 
 
-def _letter_weights() -> Floats:
-    """Weigh each ASCII letter and digit at random, in whole numbers, whose sums are exact."""
-    weights, letters = np.zeros(256), list((ascii_lowercase + digits).encode())
-    weights[letters] = np.random.default_rng(0).integers(2**28, size=len(letters))
+def _letter_weights() -> NDArray[np.uint32]:
+    """Weigh each ASCII letter and digit at random, and all other bytes 0."""
+    weights, letters = np.zeros(256, np.int64), list((ascii_lowercase + digits).encode())
+    weights[letters] = np.random.default_rng(0).integers(2**32, size=len(letters))
     for word, own_letter in ((b"rt", "t"), (b"user", "s"), (b"url", "l")):
         weights[ord(own_letter)] -= weights[list(word)].sum()  # The word then weighs nothing.
     weights[ord("A") : ord("Z") + 1] = weights[ord("a") : ord("z") + 1]
-    return weights
+    return weights.astype(np.uint32)
 
 
 _WEIGHTS = _letter_weights()
 
 
-def _sum_letters(text: pl.Series) -> Floats:
+def _sum_letters(text: pl.Series) -> NDArray[np.uint32]:
     """Return a sum that duplicates share. It rules out most rows at a fifth of the hash's cost."""
-    if text.str.contains(_LATIN_ACCENT).any():
-        text = text.str.normalize("NFC")
-    text = text.str.replace_all(_MARKUP, " ")
-    data = np.frombuffer(text.str.join("").cast(pl.Binary).item(), np.uint8)
-    offsets = np.zeros(len(text) + 1, np.int32)
-    np.cumsum(text.str.len_bytes().to_numpy(), out=offsets[1:])
-    counts = csr_array((np.ones(len(data)), data.astype(np.int32), offsets), (len(text), 256))
-    return np.asarray(counts @ _WEIGHTS)
+    plain = text.str.replace_all(_MARKUP, " ")
+    data = plain.str.join(" ").cast(pl.Binary).item()
+    if any(byte in data for byte in _ACCENT_BYTES):
+        plain = plain.str.normalize("NFC")
+        data = plain.str.join(" ").cast(pl.Binary).item()
+    sizes = plain.str.len_bytes().to_numpy().astype(np.intp) + 1
+    weights = _WEIGHTS.take(np.frombuffer(data + b" ", np.uint8), mode="wrap")
+    return np.add.reduceat(weights, np.cumsum(sizes) - sizes, dtype=np.uint32)
