@@ -77,7 +77,7 @@ def _take_sparse_columns(x: Matrix, columns: Index) -> Matrix:
     """Select ascending columns, twice as fast as SciPy, which allows repeats and any order."""
     renumbered = np.full(x.shape[1], NO_FEATURE, x.indices.dtype)
     renumbered[columns] = np.arange(len(columns), dtype=x.indices.dtype)
-    data, indices, offsets = x.data, renumbered.take(x.indices), x.indptr
+    data, indices, offsets = x.data, renumbered[x.indices], x.indptr
     if indices.min(initial=0) == NO_FEATURE:
         kept, offsets = drop_missing(indices, offsets)
         data, indices = data[kept], indices[kept]

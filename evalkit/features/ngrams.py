@@ -60,10 +60,14 @@ def _extend_ngrams(tokens: Tokens, shorter: _NgramIndex, ids: Codes) -> tuple[_N
     is_first = np.ones(n_complete, bool)
     np.not_equal(ordered[1:n_complete], ordered[:n_complete][:-1], out=is_first[1:])
     index = replace(shorter, keys=ordered[:n_complete][is_first], shorter=shorter)
-    del keys, ordered
     is_first[:1] = False
-    longer_ids = np.full(len(order), NO_FEATURE, np.int32)
-    longer_ids[order[:n_complete]] = np.cumsum(is_first, dtype=np.int32)
+    # Fresh memory costs more than the arithmetic does, so the keys' is used again.
+    numbers = keys.view(np.int32)[: len(order)]
+    np.copyto(numbers[:n_complete], is_first)
+    np.cumsum(numbers[:n_complete], dtype=np.int32, out=numbers[:n_complete])
+    numbers[n_complete:] = NO_FEATURE
+    longer_ids = np.empty_like(numbers)
+    longer_ids[order] = numbers
     return index, longer_ids
 
 
@@ -84,9 +88,8 @@ def _sort(keys: NDArray[np.uint64]) -> Codes:
         keys |= low[by_high]
         return by_low[by_high]
     keys <<= np.uint64(index_bits)
-    keys |= np.arange(len(keys), dtype=np.uint32)
+    keys |= (order := np.arange(len(keys), dtype=np.uint32))
     keys.sort()
-    order = keys.astype(np.uint32)
-    order &= np.uint32(2**index_bits - 1)
+    np.bitwise_and(keys, np.uint64(2**index_bits - 1), out=order, casting="unsafe")
     keys >>= np.uint64(index_bits)
     return order.view(np.int32)

@@ -12,6 +12,7 @@ from evalkit.builtin.splitters.stratified import is_flattered_by_strata
 from evalkit.core.arrays import count_values, encode_pairs
 from evalkit.core.target import Target
 from evalkit.metrics.sample import Sample
+from evalkit.stats.results import Estimate
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ def check_metric(evaluation: Evaluation) -> Iterator[Caveat]:
         uniform = [len(fold) for fold in folds if (fold == fold[0]).all()]
         if 0 < len(uniform) < len(folds):
             yield Caveat("folds_not_ranked", sum(uniform), len(uniform))
-    if "few_rows_to_rank" in caveats and len(support) == 2 and support.min() < _FEW_ROWS:
+    scored = any(isinstance(evaluation.score(each), Estimate) for each in evaluation.systems)
+    if "few_rows_to_rank" in caveats and scored and len(support) == 2 and support.min() < _FEW_ROWS:
         yield Caveat("few_rows_to_rank", int(support.min()))
     if is_flattered_by_strata(support) and len(sample.folds) and _is_stratified(sample, target):
         yield Caveat("small_classes_flattered", float(np.median(support)), len(support))

@@ -73,7 +73,7 @@ class _DiscreteNaiveBayes(_NaiveBayes, Additive):
     def _log_counts(self, counts: Matrix) -> Matrix:
         """ln(count + alpha) − ln(alpha), which is 0 for 0 and so keeps sparse counts sparse."""
         if counts.dtype.kind == "i" and (largest := counts.max(initial=0)) < counts.size:
-            return np.log1p(np.arange(largest + 1) / self.alpha).take(counts)
+            return np.log1p(np.arange(largest + 1) / self.alpha)[counts]
         return np.log1p(counts / self.alpha)
 
 
