@@ -7,12 +7,13 @@ from evalkit.analysis.ranking import DirectionAssumed, SameDataSet, rank_systems
 from evalkit.core.errors import UsageError, listing
 from evalkit.core.option_parsing import takes_options
 from evalkit.core.options import RankOptions
-from evalkit.io import score_direction, score_tables
 from evalkit.io.column_names import normalize_name
 from evalkit.io.outputs import check_plots
 from evalkit.io.predictions.system_names import name_sources, parse_named_sources
 from evalkit.io.runs.folder import is_saved_run
 from evalkit.io.runs.save_load import SavedRun, load_run
+from evalkit.io.scores import direction
+from evalkit.io.scores import tables as score_tables
 from evalkit.metrics.base import MetricSet
 from evalkit.pipeline.from_options import find_metrics
 from evalkit.pipeline.registry import Registry
@@ -34,7 +35,7 @@ def rank(options: RankOptions) -> Report:
     check_plots(options)
     if not (sources := parse_named_sources(options.tables)):
         raise UsageError("Give a table of scores, or several saved runs.")
-    higher, names = score_direction.requested_direction(options), name_sources(sources, "table")
+    higher, names = direction.requested_direction(options), name_sources(sources, "table")
     tables, runs_by_data, builtins = [], defaultdict(list), Registry(installed=False)
     findings: list[object] = []
     used: dict[str, MetricSet] = {}
@@ -69,13 +70,15 @@ def rank(options: RankOptions) -> Report:
         higher = known
     elif higher is not None:
         # A loss may have been negated, but an accuracy is never an error.
-        if measure and score_direction.direction_of(measure) and _is_builtin(measure, builtins):
+        if measure and direction.direction_of(measure) and _is_builtin(measure, builtins):
             _refuse_reversal(measure, higher, known=True)
-    elif measure and not score_direction.is_generic(measure):
-        higher = score_direction.infer_direction(measure, None if options.metric else values)
+    elif measure and not direction.is_generic(measure):
+        higher = direction.infer_direction(measure, None if options.metric else values)
     else:
-        higher = score_direction.infer_unnamed_direction(names, systems)
+        higher = direction.infer_unnamed_direction(names, systems)
         findings += [DirectionAssumed()] if higher else []
+    if higher and not used and not options.higher_is_better:
+        score_tables.check_one_scale(values, systems)
     ranking = rank_systems(values, data_sets, systems, higher_is_better=higher, level=options.level)
     ranking = replace(ranking, measure=measure, findings=(*findings, *ranking.findings))
     report = Report(ranking, ranking_sections(ranking), options)

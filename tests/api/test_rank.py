@@ -244,3 +244,49 @@ def test_a_run_that_a_plugins_metric_judged_is_not_scored_by_another(runs, tmp_p
     with pytest.raises(EvalkitError, match=r"set0 was judged by cost.*--metric"):
         ranked(copies)
     assert ranked(copies, metric="accuracy") == ranked(list(runs))
+
+
+BACKWARDS = LONG.with_columns(score=1.5 - pl.col("score"))
+OTHER_FIGURES = {
+    "training scores": pl.concat(
+        [BACKWARDS.with_columns(split=pl.lit("train")), LONG.with_columns(split=pl.lit("Test"))]
+    ),
+    "validation scores": pl.concat(
+        [LONG.with_columns(set=pl.lit("val")), BACKWARDS.with_columns(set=pl.lit("training"))]
+    ),
+    "spreads and sizes": WIDE.with_columns(a_std=0.01, n_samples=1000),
+    "an overall row": pl.concat([WIDE, WIDE[0].with_columns(dataset=pl.lit("Overall"), c=1.0)]),
+}
+
+
+@pytest.mark.parametrize("table", OTHER_FIGURES.values(), ids=OTHER_FIGURES)
+def test_other_figures_than_test_scores_are_left_out_and_named(table):
+    report = ranked(table)
+    assert (ranks(report), len(report["data_sets"])) == (RANKS, 9)
+    assert "scores_left_out" in [each["code"] for each in report["findings"]]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "other", "metric"),
+    [("{}_f1", "{}_acc", "f1"), ("AUC {}", "RMSE {}", "auc"), ("{}_test", "{}_train", "test")],
+)
+def test_a_metric_picks_its_columns_of_a_wide_table(wanted, other, metric):
+    columns = {wanted.format(n): pl.col(n) for n in "abc"} | {
+        other.format(n): 1 - pl.col(n) for n in "abc"
+    }
+    table = WIDE.select("dataset", **columns)
+    with pytest.raises(EvalkitError, match="Pick one with --metric"):
+        ranked(table)
+    assert ranks(ranked(table, metric=metric)) == RANKS
+
+
+def test_the_folds_of_one_data_set_are_not_data_sets():
+    with pytest.raises(EvalkitError, match="For one data set"):
+        ranked(WIDE.drop("dataset").with_row_index("fold"))
+
+
+def test_percentages_beside_fractions_are_refused():
+    table = WIDE.with_columns(pl.col("c") * 100)
+    with pytest.raises(EvalkitError, match="percentages"):
+        ranked(table)
+    assert evalkit.rank(table, higher_is_better=True).winner == "c"

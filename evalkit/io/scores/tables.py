@@ -17,7 +17,8 @@ from evalkit.io.column_types import COMMA, MISSING_NUMBER, POINT
 from evalkit.io.datasets import read_table
 from evalkit.io.predictions.read_file import is_path
 from evalkit.io.python_objects import is_frame, strip_text
-from evalkit.io.score_direction import direction_of, is_generic
+from evalkit.io.scores.direction import direction_of, is_generic
+from evalkit.io.scores.selection import filter_lines, select_systems, select_test_lines
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.readers import Table
 
@@ -33,6 +34,16 @@ _SCORES = ({"score", "value", "result"}, {".estimate"})
 _METRICS = ({"metric"}, {"measure", "metric_name", "eval_metric", "scoring", "scorer", ".metric"})
 _TRIALS = {"fold", "repeat", "seed", "run", "trial", "split", "iteration"}
 _SUMMARIES = {"mean", "average", "avg", "avg.", "median", "total", "mean_rank", "average_rank"}
+_SUMMARIES |= {
+    "overall",
+    "all",
+    "avg_rank",
+    "macro_avg",
+    "weighted_avg",
+    "grand_total",
+    "std",
+    "sd",
+}
 _SCHEMA = pl.Schema({"data_set": pl.String(), "system": pl.String(), "score": pl.Float64()})
 
 
@@ -54,7 +65,7 @@ class ScoreTable:
         """Read a table of scores. If it covers a single data set, that is called `name`."""
         if not table.named:
             raise InputError(f"{table.name} has no header. Add a line that names the systems.")
-        table, named = _select_metric(table, metric)
+        table, named = _select_metric(select_test_lines(table), metric)
         columns = table.frame.columns
         data_set = next(iter(column_names.find_conventional(_DATA_SETS, columns)), None)
         system = next(iter(column_names.find_conventional(_SYSTEMS, columns)), None)
@@ -96,17 +107,28 @@ class ScoreTable:
             # Each line is a data set and each column a system, or the other way round.
             key = system or data_set or next(iter([*text_columns, *index]), None)
             count = len(table)
-            numbered = (f"{name} {i + 1}" for i in range(count))
+            # Folds or seeds with no name beside them are all of one data set.
+            numbered = (name if trials else f"{name} {i + 1}" for i in range(count))
             lines = _read_names(table, key) if key else pl.Series(numbered)
-            parts = [(lines, pl.Series([n] * count), v) for n, v in numbers.items() if n != key]
+            scored = [each for each in numbers if each != key]
+            systems, chosen = select_systems(scored, metric, table.name)
+            parts = [(lines, pl.Series([systems[n]] * count), numbers[n]) for n in systems]
+            if not parts:
+                raise InputError(
+                    f"{table.name} has no column of scores: it has {listing(columns)}."
+                )
+            named = named or chosen
             parts = [(b, a, values) for a, b, values in parts] if system else parts
             text_columns = [each for each in text_columns if each != key]
+            text_columns += [] if chosen else [each for each in scored if each not in systems]
         cells = pl.concat(pl.DataFrame(dict(zip(_SCHEMA, part, strict=True))) for part in parts)
-        return cls(cells, named or measure)._aggregate(table.name, text_columns, trials)
+        return cls(cells, named or measure, tuple(table.findings))._aggregate(
+            table.name, text_columns, trials
+        )
 
     def _aggregate(self, name: str, text_columns: Sequence[str], trials: Sequence[str]) -> Self:
         """Drop summary rows and columns, and average the scores over trials."""
-        cells, findings = self.cells, []
+        cells, findings = self.cells, list(self.findings)
         both = pl.concat([cells["data_set"], cells["system"]]).unique(maintain_order=True)
         summaries = [each for each in both if column_names.normalize_name(each) in _SUMMARIES]
         cells = cells.filter(~pl.any_horizontal(pl.col("data_set", "system").is_in(summaries)))
@@ -158,6 +180,19 @@ def pivot_scores(tables: Sequence[ScoreTable]) -> tuple[Floats, list[str], list[
     return scores, data_sets.to_list(), systems.to_list()
 
 
+def check_one_scale(scores: Floats, systems: Sequence[str]) -> None:
+    """Refuse a system's percentages beside another's fractions."""
+    scores = scores[np.isfinite(scores).all(axis=1)]
+    fractions = ((scores >= 0) & (scores <= 1)).all(axis=0)
+    percentages = ((scores > 10) & (scores <= 100)).all(axis=0)
+    if len(scores) and fractions.any() and percentages.any():
+        a, b = (systems[int(each.argmax())] for each in (percentages, fractions))
+        raise InputError(
+            f"The scores of {a!r} look like percentages, and those of {b!r} like fractions. Write "
+            "them on one scale, or if they are, add --higher-is-better."
+        )
+
+
 def _select_metric(table: Table, metric: str | None) -> tuple[Table, str | None]:
     """Keep the rows of one metric, if the table has a column that names the metric."""
     if not (columns := column_names.find_conventional(_METRICS, table.frame.columns)):
@@ -171,9 +206,7 @@ def _select_metric(table: Table, metric: str | None) -> tuple[Table, str | None]
         raise UsageError(f"{table.name} holds {listing(known)}. Pick one with --metric.")
     if (found := column_names.match_name(metric or known[0], known)) is None:
         raise UsageError(f"{table.name} has no {metric!r}. {suggestion(metric or '', known)}")
-    keep = (metrics == found).to_numpy()
-    lines = None if table.lines is None else table.lines[keep]
-    return replace(table, frame=table.frame.filter(keep).drop(column), lines=lines), found
+    return filter_lines(table, metrics == found, column), found
 
 
 def _find_score_column(columns: Sequence[str], metric: str | None) -> str | None:

@@ -1,0 +1,1 @@
+"""Reads tables of systems' scores on several data sets."""
