@@ -12,7 +12,7 @@ from evalkit.analysis.design import Design, SplitLayout
 from evalkit.analysis.intervals_and_tests import Measured
 from evalkit.analysis.optional_tests import check_significance_test
 from evalkit.analysis.out_of_fold import OutOfFold
-from evalkit.analysis.required_claims import Claim, Requirement
+from evalkit.analysis.required_claims import BASELINE, Claim, Requirement
 from evalkit.analysis.scores import ScoredSystem, score_system
 from evalkit.analysis.slices import Slice, Slicing, compare_slices, make_slicings, slice_column
 from evalkit.core.errors import UsageError
@@ -42,7 +42,7 @@ def check_test_options(
     if options.significance is not None:
         check_significance_test(options.significance, SplitLayout.of(folds), metric)
     for text in options.require:
-        Claim.parse(text, names, options.margin)
+        Claim.parse(text, [*names, BASELINE], options.margin)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,8 +151,7 @@ class Evaluation:
     @cached_property
     def gains(self) -> Mapping[str, Comparison]:
         """Each system against one baseline, outside Holm's family."""
-        preferred = sorted(self.baselines, key=lambda each: each.name != self.baseline)
-        defined = [each for each in preferred if isinstance(self.score(each), Estimate)][:1]
+        defined = [self._baseline] if self._baseline else []
         # --significance is for the verdict's pairs, and a lone system's only pair is its gain.
         tester = self._tester if len(self.run.systems) == 1 else self._tester.by_default_test
         return {a.name: tester.compare_alone(a, b) for a in self.systems for b in defined}
@@ -162,7 +161,9 @@ class Evaluation:
         finished = {each.name: each for each in (*self.baselines, *self.systems)}
 
         def check(text: str) -> Requirement:
-            claim = Claim.parse(text, self._names, self.options.margin)
+            claim = Claim.parse(text, [*self._names, BASELINE], self.options.margin)
+            if BASELINE not in self._names and self._baseline:
+                claim = claim.rename(BASELINE, self._baseline.name)
             names = {claim.new, claim.old}
             pair = next((each for each in self.comparisons if {each.a, each.b} == names), None)
             if pair is None and names <= finished.keys():
@@ -190,6 +191,11 @@ class Evaluation:
             return ()
         systems, leader = [each.system for each in self.systems], self.ranked[0].name
         return compare_slices(self.design, slicings, systems, leader, metric, self.level)
+
+    @property
+    def _baseline(self) -> ScoredSystem | None:
+        preferred = sorted(self.baselines, key=lambda each: each.name != self.baseline)
+        return next((each for each in preferred if isinstance(self.score(each), Estimate)), None)
 
     @property
     def _names(self) -> list[str]:

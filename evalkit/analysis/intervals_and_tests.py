@@ -76,7 +76,7 @@ def confidence_interval(
     if metric.interval == "wilson":
         return wilson_intervals(design, metric, repeats, level)[0]
     mean = _average(design, repeats)
-    value, variance, df = float(mean.value), _variance(design, mean), _df(design, mean)
+    value, variance, df = float(mean.value), _variance(design, mean), min(design.df, mean.df)
     method = variance_method(design, metric)
     if metric.interval == "logit":
         size = mean.size / design.layout.correction / design.samples[0].design_effect
@@ -94,7 +94,7 @@ def mean_and_variance(design: Design, repeats: Sequence[Variances]) -> tuple[flo
     """Return the estimate, its variance, which is never 0, and the degrees of freedom."""
     mean = _average(design, repeats)
     variance = _variance(design, mean) or _minimum_variance(design, mean)
-    return float(mean.value), variance, _df(design, mean)
+    return float(mean.value), variance, min(design.df, mean.df)
 
 
 def wilson_intervals(
@@ -195,10 +195,6 @@ def _variance(design: Design, mean: Variances) -> float:
 def _minimum_variance(design: Design, mean: Variances) -> float:
     size = float(mean.size) / design.samples[0].design_effect
     return design.layout.correction * t_distribution.minimum_variance(size)
-
-
-def _df(design: Design, mean: Variances) -> float:
-    return design.df if design.layout.compares_algorithms else min(design.df, mean.df)
 
 
 def _effective_size(design: Design, repeats: Sequence[Variances]) -> tuple[Any, Any]:

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from evalkit.analysis.comparisons import Comparison
 from evalkit.core.errors import UsageError, suggestion
 from evalkit.metrics.base import Metric
 from evalkit.metrics.measurement import Undefined
+
+BASELINE = "baseline"
+"""Stands for the baseline that gains are measured from, unless a system has this name."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,10 @@ class Claim:
                 "no data can show that two systems are exactly as good."
             )
         return claim
+
+    def rename(self, name: str, to: str) -> Self:
+        new, old = (to if each == name else each for each in (self.new, self.old))
+        return replace(self, new=new, old=old)
 
 
 @dataclass(frozen=True)

@@ -29,9 +29,9 @@ def load_report(options: LoadReportOptions) -> Report:
     run, task = saved.run, find_task(saved.run.target.task)
     defaults = dict(saved.options)
     # What the saved run names must not choose code to import: only the user's own options may.
-    registry = Registry(options.plugin, installed=options.metric is not None)
+    registry = Registry(options.plugin, installed=False)
     try:
-        first = find_metrics(defaults.get("metric"), task.metrics, registry)
+        first = find_metrics(defaults.get("metric"), task.metrics, registry).primary_name
     except UsageError:
         if options.metric is None:
             raise UsageError(
@@ -39,9 +39,10 @@ def load_report(options: LoadReportOptions) -> Report:
                 f"--plugin FILE; if it is installed, add --metric {shlex.quote(defaults['metric'])}"
                 f". For a built-in metric, add one such as --metric {task.metrics[0].name}."
             ) from None
-        first = None
+        first = defaults["metric"]
+    registry = Registry(options.plugin) if options.metric else registry
     metrics = find_metrics(options.metric or defaults.get("metric"), task.metrics, registry)
-    if not first or first.primary_name != metrics.primary_name:
+    if first not in (metrics.primary_name, options.metric):
         for name in ("margin", "significance"):  # These belong to the first report's metric.
             defaults.pop(name, None)
     options = parse_options(LoadReportOptions, defaults | given_values(options))

@@ -109,10 +109,17 @@ def convert_columns(
                 f"{place(infinite.index_of(True) or 0)}: {infinite.name!r} is infinite."
                 " Fix it, or add --missing=inf,-inf."
             )
-    columns |= numeric.to_dict()
+    columns |= numeric.to_dict() | _find_flags(numeric, training)
     kept = [name for name in frame.columns if name in columns and columns[name][:training].count()]
     added = [each for name in kept for each in calendar.get(name, ()) if each.name not in columns]
     return pl.DataFrame([*(columns[name] for name in kept), *added])
+
+
+def _find_flags(numbers: pl.DataFrame, training: int) -> dict[str, pl.Series]:
+    """Make a category of a column with one number or nothing. Imputing would make it constant."""
+    is_flag = (pl.all().min() == pl.all().max()) & pl.all().count().is_between(2, training - 1)
+    flags = (as_text(numbers[c.name]) for c in numbers[:training].select(is_flag) if c[0])
+    return {c.name: c.cast(pl.Enum(c.drop_nulls().unique().sort())) for c in flags}
 
 
 def _find_compact_dates(numbers: pl.DataFrame) -> list[str]:

@@ -3,6 +3,7 @@
 Each is computed within a fold and averaged, since two models' scores are not on one scale.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -79,7 +80,8 @@ class RankingMetric(Metric):
         rows /= len(values)
         size = self.size(np.sum([fold.support for fold in folds], axis=0), tested.target)
         measured = Measurement.from_rows(tested.sample, float(np.mean(values)), size, rows)
-        return replace(measured, folds=by_fold / len(values))
+        df = max(1, len(folds) - 1) if len(folds) < len(tested.parts) else math.inf
+        return replace(measured, folds=by_fold / len(values), df=df)
 
     def estimates(
         self, folds: list[_Fold], target: Target

@@ -274,3 +274,19 @@ def test_numbers_never_hide_which_side_they_are_on():
     assert (
         numbers.interval(stats.Estimate(0.01, -0.0002, 0.02, ""), percent=True) == "−0.02 to 2.00"
     )
+
+
+def test_a_saved_majority_that_leans_away_from_each_fold_is_not_the_baseline():
+    truth, coin = np.arange(60) % 2, np.random.default_rng(0).integers(2, size=60)
+    run = run_of(truth, {"coin": coin}, k_folds(60, 60), baselines={"majority": 1 - truth})
+    gain = judged(run).gains["coin"]
+    assert (gain.b, gain.winner) == ("constant", None)
+
+
+def test_folds_that_cannot_be_ranked_give_no_degrees_of_freedom():
+    truth, wins = (np.arange(300) < 3).astype(int), 0
+    for seed in range(200):
+        noise = beliefs(np.random.default_rng(seed), truth, 0)
+        run = run_of(truth, {"noise": noise, "flat": np.full_like(noise, 0.5)}, k_folds(300, 10))
+        wins += judged(run, only=True, metric="roc_auc").comparisons[0].winner is not None
+    assert wins <= 14

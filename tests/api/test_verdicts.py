@@ -312,3 +312,24 @@ def test_a_column_that_cannot_be_a_feature_is_named():
         f for f in evalkit.compare(frame, "tree").to_dict()["findings"] if "left_out" in f["code"]
     )
     assert "'vector', 'weight'." in found["message"].replace(" and", ",")
+
+
+def test_a_leak_that_is_constant_within_a_group_is_named():
+    rng, patient = np.random.default_rng(0), np.arange(500) // 5
+    y = rng.integers(2, size=100)
+    columns = {"stay": (y + rng.random(100) / 2)[patient], "by": patient, "label": y[patient]}
+    report = evalkit.compare(pl.DataFrame(columns), "tree", group="by")
+    assert "the column 'stay' alone" in report.to_dict()["findings"][0]["message"]
+
+
+@pytest.mark.parametrize("pipeline", ["logistic", "binned_columns+nb"])
+def test_a_flag_that_is_one_or_empty_is_a_feature(pipeline):
+    frame = weak_signal(200).with_columns(flag=pl.when(pl.col("label") == 1).then(1))
+    assert evalkit.compare(frame, pipeline).scores["value"][0] > 0.95
+
+
+def test_a_claim_may_name_the_baseline_that_suits_the_metric():
+    y, coin = np.arange(5000) % 5 == 0, np.random.default_rng(0).random(5000) < 0.4
+    claims = ["coin>majority", "coin>baseline", "exact>baseline"]
+    report = evalkit.compare_predictions(y, {"coin": coin, "exact": y}, metric="f1", require=claims)
+    assert [each["shown"] for each in report.to_dict()["requirements"]] == [True, False, True]

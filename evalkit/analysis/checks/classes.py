@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -113,11 +114,20 @@ def check_skewed_folds(evaluation: Evaluation) -> Iterator[SkewedFold]:
     if skewed:
         worst = max(skewed, key=lambda each: each.share - each.overall_share)
         if evaluation.ranked and isinstance(evaluation.score(evaluation.ranked[0]), Estimate):
-            by_fold = zip(folds, evaluation.ranked[0].system.tested, strict=False)
-            scores = (evaluation.metric.evaluate(target[f.test], y_pred) for f, y_pred in by_fold)
-            if len(defined := [score for score in scores if score is not None]) > 1:
-                worst = replace(worst, score_range=(min(defined), max(defined)))
+            worst = replace(worst, score_range=_score_range(evaluation))
         yield worst
+
+
+def _score_range(evaluation: Evaluation) -> tuple[float, float] | None:
+    """Return the leader's lowest and highest score in a fold."""
+    target, scores = evaluation.run.target, []
+    for fold, y_pred in zip(
+        evaluation.out_of_fold.folds, evaluation.ranked[0].system.tested, strict=False
+    ):
+        with suppress(ValueError, ArithmeticError):  # A plugin's metric may need every class.
+            scores.append(evaluation.metric.evaluate(target[fold.test], y_pred))
+    defined = [score for score in scores if score is not None and math.isfinite(score)]
+    return (min(defined), max(defined)) if len(defined) > 1 else None
 
 
 def _is_evenly_spaced(rows: Codes) -> bool:

@@ -66,10 +66,13 @@ def _iter_blocks(inputs: Inputs, screened: Index) -> Iterator[_Block]:
     if (x := inputs.matrix) is not None:
         # A column that leaks cannot be zero in nearly all of the screened rows.
         columns = np.flatnonzero((x[screened] != 0).sum(axis=0) >= len(screened) / 10)
+        by_column = x[:, columns].tocsc() if is_sparse(x) else None
 
         def read_matrix(rows: Index, some: slice) -> Floats:
-            chosen = columns[some]
-            part = x[rows][:, chosen].toarray() if is_sparse(x) else x[np.ix_(rows, chosen)]
+            if by_column is None:
+                part = x[np.ix_(rows, columns[some])]
+            else:
+                part = by_column[:, some][rows].toarray()
             return np.asarray(part, np.float64)
 
         yield _Block(columns.tolist(), True, read_matrix)
@@ -94,11 +97,11 @@ def _readings(values: Floats) -> Iterator[Floats]:
 
 def _screen(values: Floats, labels: Codes, ordered: bool, allowance: int) -> list[int]:
     """Return the columns that pass a quick test on few rows. It rules out nearly all others."""
-    passed = np.zeros(values.shape[1], bool)
+    passed, impurity = np.zeros(values.shape[1], bool), _impurity(labels)
     for reading in _readings(values):
         guessed, later, earlier = _pair_rows(reading, ordered)
         wrong = (guessed & (labels[later] != labels[earlier])).sum(axis=0)
-        passed |= wrong <= 3 + 0.15 * guessed.sum(axis=0) + allowance
+        passed |= wrong <= 3 + 0.3 * impurity * guessed.sum(axis=0) + allowance
     columns: list[int] = np.flatnonzero(passed).tolist()
     return columns
 
@@ -107,16 +110,25 @@ def _count_correct(
     values: Floats, labels: Codes, clusters: Index, ordered: bool
 ) -> tuple[int, int] | None:
     """Count the correct guesses and all guesses, or return None if the column does not leak."""
+    # Related rows would predict each other.
+    distinct = pl.DataFrame({"cluster": clusters, "value": values})
+    kept = distinct.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
+    values, labels, clusters = values[kept], labels[kept], clusters[kept]
     guessed, later, earlier = _pair_rows(values, ordered)
-    guessed &= clusters[later] != clusters[earlier]  # Related rows would predict each other.
+    guessed &= clusters[later] != clusters[earlier]
     y_true, y_pred = labels[later[guessed]], labels[earlier[guessed]]
     if len(y_true) < max(1, _MIN_COVERAGE * len(labels)):
         return None
-    by_chance = len(y_true) * (1 - ((np.bincount(y_true) / len(y_true)) ** 2).sum())
+    by_chance = len(y_true) * _impurity(y_true)
     wrong = int(np.count_nonzero(y_true != y_pred))
     if by_chance < _MIN_CHANCE_ERRORS or wrong > _MAX_RELATIVE_ERROR * by_chance:
         return None
     return len(y_true) - wrong, len(y_true)
+
+
+def _impurity(labels: Codes) -> float:
+    """Return the chance that two rows have different labels."""
+    return 1 - float(((np.bincount(labels) / len(labels)) ** 2).sum())
 
 
 def _pair_rows(values: Floats, ordered: bool) -> tuple[Any, Any, Any]:

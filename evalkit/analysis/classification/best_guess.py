@@ -76,7 +76,11 @@ def find_best_guess(tested: OutOfFold, metric: Metric) -> System | None:
     frequencies = y_true.support / len(y_true)
     if metric.needs == "scores":
         return _to_system(Guess("noise", "gives random scores", frequencies, None), run, metric)
-    given = [Guess.of(each, len(frequencies)) for each in baselines.values()]
+    given = [
+        Guess.of(each, len(frequencies))
+        for each in baselines.values()
+        if not _leans_away(each, tested)
+    ]
     best, to_beat, sign = None, -math.inf, 1 if metric.higher_is_better else -1
     for guess in (*given, *_list_guesses(y_true, frequencies, metric)):
         try:
@@ -87,6 +91,15 @@ def find_best_guess(tested: OutOfFold, metric: Metric) -> System | None:
             # A later guess must be ahead by about a quarter of a standard error.
             best, to_beat = guess, value + abs(value) / (4 * math.sqrt(len(y_true))) + 1e-9
     return None if best is None else baselines.get(best.name) or _to_system(best, run, metric)
+
+
+def _leans_away(baseline: System, tested: OutOfFold) -> bool:
+    """Whether a saved run's majority is each fold's own, and clearly worse than one answer."""
+    answers = {part.labels[0] for part in baseline.tested}
+    if baseline.name == "random" or len(answers) == 1:
+        return False
+    correct = np.count_nonzero(tested.y_pred(baseline) == tested.y_true)
+    return bool(correct < np.bincount(tested.y_true).max() - math.sqrt(len(tested)) / 2)
 
 
 def _list_guesses(y_true: Target, frequencies: Floats, metric: Metric) -> Iterator[Guess]:

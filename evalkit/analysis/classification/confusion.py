@@ -12,12 +12,20 @@ from evalkit.analysis.design import Design
 from evalkit.analysis.intervals_and_tests import (
     Measured,
     Measurements,
+    confidence_interval,
     proportion_test,
     wilson_intervals,
 )
 from evalkit.analysis.scores import ScoredSystem
 from evalkit.core.arrays import Counts, Index
-from evalkit.metrics.classification import F1, Accuracy, ClassMetric, Precision, Recall
+from evalkit.metrics.classification import (
+    F1,
+    Accuracy,
+    BalancedAccuracy,
+    ClassMetric,
+    Precision,
+    Recall,
+)
 from evalkit.metrics.confusion_matrix import ConfusionMatrix
 from evalkit.metrics.measurement import Undefined
 from evalkit.stats.results import Estimate
@@ -137,6 +145,14 @@ class ClassReport:
     def wilson(self) -> Estimate:
         """Accuracy with Wilson's interval, taking the rows as independent tests of one model."""
         return stats.proportion_interval(self.correct, self.tested, level=self.level)
+
+    @cached_property
+    def beats_chance(self) -> bool:
+        """Whether its balanced accuracy is shown to be above that of a constant answer."""
+        metric, classes = BalancedAccuracy(), np.count_nonzero(self.design.test_targets[0].support)
+        repeats = Measurements.of(metric, self.scored.primary.tested).variances
+        score = confidence_interval(self.design, metric, repeats, self.level)
+        return isinstance(score, Estimate) and score.low > 1 / int(classes)
 
     def binomial_test(self, against: float) -> BinomialTest:
         exact = stats.binomial_test(self.correct, self.tested, against).p

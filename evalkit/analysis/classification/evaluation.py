@@ -9,12 +9,11 @@ from evalkit.analysis.classification.errors import Errors
 from evalkit.analysis.classification.thresholds import Threshold, suggest_threshold
 from evalkit.analysis.comparisons import Comparison
 from evalkit.analysis.evaluation import Evaluation
-from evalkit.analysis.intervals_and_tests import estimate_difference
 from evalkit.analysis.scores import ScoredSystem
 from evalkit.analysis.slices import Slice, Slicing
 from evalkit.core import limits
-from evalkit.metrics.classification import Accuracy, BalancedAccuracy
-from evalkit.stats.results import Difference, Estimate
+from evalkit.metrics.classification import Accuracy
+from evalkit.stats.results import Estimate
 
 _AREA_TOLERANCE = 0.01
 
@@ -32,9 +31,7 @@ class ClassificationEvaluation(Evaluation):
 
     def beats_constant(self, system: ScoredSystem) -> bool:
         """Finding a rare class shows in balanced accuracy, even where it costs accuracy."""
-        tested = system.system.tested, self.run.baselines[0].tested
-        gap = estimate_difference(self.design, BalancedAccuracy(), *tested, self.level)
-        return (isinstance(gap, Difference) and gap.low > 0) or super().beats_constant(system)
+        return super().beats_constant(system) or self.class_report(system).beats_chance
 
     def mcnemar(self, pair: Comparison) -> McNemar:
         """Compute McNemar's test for two systems, or for a system's gain over a baseline."""

@@ -26,7 +26,8 @@ class _ConstantModel:
 class Majority(_Baseline):
     """Always predict the most frequent training class.
 
-    Its probabilities are the class frequencies.
+    Its probabilities are the class frequencies. As a report's baseline under cross-validation, it
+    counts the classes of all test rows, so that it has one answer.
     """
 
     def from_sums(self, sums: ClassSums, task: Task) -> Model:

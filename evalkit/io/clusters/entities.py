@@ -54,7 +54,8 @@ class LabelSharing:
         ids = ids.clone().scatter(is_missing(ids, [*missing, *_NOBODY]).arg_true(), None)
         if (codes := factorize_if_repeated(ids)) is None:
             return None
-        count, classes = int(codes.max()) + 1, np.count_nonzero(np.bincount(self.strata[self.rows]))
+        count = ids.drop_nulls().n_unique()
+        classes = np.count_nonzero(np.bincount(self.strata[self.rows]))
         if count < 2 * classes:  # It would hold out whole classes, as a class_id does.
             return None
         agreement = self.agreement(codes)

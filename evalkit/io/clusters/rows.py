@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -33,17 +34,17 @@ def make_rows(dataset: Dataset, reading: ReadOptions) -> tuple[Rows, list[Findin
     inputs, source, groups = dataset.inputs, dataset.source, dataset.groups
     missing = MISSING_NUMBER | {marker.strip().lower() for marker in reading.missing}
     names = (name for name in reading.independent if name != DUPLICATES)
-    freed = {
+    independent = {
         require_column(n, dataset.columns.columns, source.name, option="--independent")
         for n in names
     }
     duplicates, findings = find_duplicates(inputs, missing), []
-    copies = duplicates.codes if duplicates.certain else None
+    certain = duplicates.codes if duplicates.certain else None
     if groups is not None:
         links = [factorize_if_repeated(groups)]
     else:
-        sharing = _make_label_test(dataset, copies)
-        skipped = freed | {*source.roles.get("label", ()), *source.roles.get("text", ())}
+        sharing = _make_label_test(dataset, certain)
+        skipped = independent | {*source.roles.get("label", ()), *source.roles.get("text", ())}
         columns = (c for c in dataset.columns if c.name not in skipped and _is_id(c.name, source))
         found = (sharing.find_entity(column, missing) for column in columns)
         entities = sorted(filter(None, found), key=lambda entity: -entity.agreement)
@@ -52,7 +53,7 @@ def make_rows(dataset: Dataset, reading: ReadOptions) -> tuple[Rows, list[Findin
             # A model can memorize one text of a row, although the row's other columns differ.
             texts = text_columns(inputs) if inputs.table is not None else []
             repeats = (factorize_if_repeated(hash_texts(text, missing)) for text in texts)
-            links += [copies, *(c for c in repeats if c is not None and sharing.agreement(c))]
+            links += [certain, *(c for c in repeats if c is not None and sharing.agreement(c))]
         if entities:
             groups, source = _to_groups(entities[0]), _set_group(source, entities[0].ids.name)
             findings.append(_describe(entities))
@@ -65,10 +66,10 @@ def _is_id(name: str, source: Source) -> bool:
     return is_entity(name) or name in source.roles.get("id", ())
 
 
-def _make_label_test(dataset: Dataset, copies: Codes | None) -> LabelSharing:
+def _make_label_test(dataset: Dataset, certain: Codes | None) -> LabelSharing:
     usable = dataset.target.labelled
-    if copies is not None:  # Codes are in order of first appearance.
-        usable = usable & (np.diff(np.maximum.accumulate(copies), prepend=-1) > 0)
+    if certain is not None:  # Codes are in order of first appearance.
+        usable = usable & (np.diff(np.maximum.accumulate(certain), prepend=-1) > 0)
     in_test_file = np.arange(len(dataset)) >= (dataset.test_start or len(dataset))
     return LabelSharing(dataset.target.strata, np.flatnonzero(usable), in_test_file)
 
@@ -96,21 +97,25 @@ def _describe(entities: Sequence[Entity]) -> Finding:
 
 
 def _join(links: Sequence[Codes | None]) -> Codes | None:
-    """Merge the sets of rows that overlap, but leave out any kind of link that chains them.
+    """Merge the sets of rows that overlap, the earlier kinds of set first."""
+    present = [link for link in links if link is not None]
+    return reduce(_merge, present) if present else None
+
+
+def _merge(clusters: Codes, sets: Codes) -> Codes:
+    """Join the clusters that share a set, except where that would chain too many rows.
 
     One common text, such as "ok", would otherwise join every speaker who said it.
     """
-    if not (present := [link for link in links if link is not None]):
-        return None
-    clusters = present[0]
-    for link in present[1:]:
-        from scipy.sparse.csgraph import connected_components
+    from scipy.sparse.csgraph import connected_components
 
-        count = int(clusters.max()) + 1
-        size = count + int(link.max()) + 1
-        graph = sparse.coo_array((np.ones(len(link), bool), (clusters, link + count)), (size, size))
-        joined = connected_components(graph, directed=False)[1][clusters]
-        before, sets, after = (np.bincount(each).max() for each in (clusters, link, joined))
-        if after <= max(before + sets, _CHAIN_SHARE * len(link)):
-            clusters = factorize(pl.Series(joined))
-    return clusters
+    count, ones = int(clusters.max()) + 1, np.ones(len(sets), bool)
+    size = count + int(sets.max()) + 1
+    graph = sparse.csc_array((ones, (clusters, sets + count)), (size, size))
+    most = max(np.bincount(clusters).max() + np.bincount(sets).max(), _CHAIN_SHARE * len(sets))
+    # If all the sets chain too many, those that join just two clusters may not.
+    for edges in (graph, graph.multiply(np.diff(graph.indptr) <= 2)):
+        joined = connected_components(edges > 0, directed=False)[1][clusters]
+        if not (chained := np.bincount(joined)[joined] > most).any():
+            break
+    return factorize(pl.Series(np.where(chained, size + clusters, joined)))

@@ -208,3 +208,22 @@ def test_imported_predictions_are_grouped_by_an_id_that_shares_labels():
     )
     assert "grouped_by_id" in findings(grouped)
     assert grouped.scores["low"][0] == given.scores["low"][0] < 0.52 < independent.scores["low"][0]
+
+
+def test_blank_ids_do_not_make_groups_of_a_few_sites():
+    rng = np.random.default_rng(0)
+    site = rng.integers(3, size=1000)
+    ids = [None if row < 10 else f"s{each}" for row, each in enumerate(site)]
+    label = rng.random(1000) < 0.3 + 0.2 * site
+    frame = pl.DataFrame({"site_id": ids, "x": rng.normal(size=1000), "label": label})
+    assert prepare(frame, "tree").rows.groups is None
+
+
+def test_a_common_text_does_not_part_other_copies():
+    user, text = np.repeat(np.arange(100), 4), sentences(np.random.default_rng(0), 400)
+    text[:120:4], text[397] = ["ok"] * 30, text[1]
+    clusters = prepare(
+        pl.DataFrame({"user": user, "text": text, "label": user % 2}), "nb"
+    ).rows.clusters
+    assert clusters[1] == clusters[397]
+    assert np.bincount(clusters).max() == 8
