@@ -16,6 +16,7 @@ from evalkit.metrics.sample import Sample
 
 LayoutKind = Literal["one", "folds", "holdouts", "pooled"]
 """One test set; cross-validation; repeated random holdouts; or other splits, which are pooled."""
+_DRIFT_ALPHA = 0.01
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,18 @@ def _is_partition(folds: Sequence[Fold]) -> bool:
     return tested + len(unused) == folds[0].rows and same_unused
 
 
+def _drifts(target: Target, folds: Sequence[Fold]) -> bool:
+    """Whether the folds' targets differ more than those of independent rows would, by χ²."""
+    from scipy.special import chdtrc
+
+    strata = target.strata
+    counts = np.array([np.bincount(strata[f.test], minlength=strata.max() + 1) for f in folds])
+    counts = counts[:, counts.any(axis=0)]
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    df = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    return bool(df and chdtrc(df, ((counts - expected) ** 2 / expected).sum()) < _DRIFT_ALPHA)
+
+
 @dataclass(frozen=True)
 class Design:
     """The test rows of each repeat, and how the splits relate, which decides the method."""
@@ -101,7 +114,13 @@ class Design:
 
     @classmethod
     def of(cls, rows: Rows, folds: Sequence[Fold]) -> Self:
-        return cls(SplitLayout.of(folds), folds, rows.target, rows.clusters)
+        layout, clusters = SplitLayout.of(folds), rows.clusters
+        if layout.kind == "pooled" and len(layout.repeats) == 1 and _drifts(rows.target, folds):
+            # Rows that are close in time are alike, so only the periods are independent.
+            clusters = np.zeros(len(rows), np.int32)
+            for number, fold in enumerate(folds):
+                clusters[fold.test] = number
+        return cls(layout, folds, rows.target, clusters)
 
     def restrict(self, subset: Mask) -> Self:
         """Return the same design on some of the rows."""

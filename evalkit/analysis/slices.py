@@ -26,6 +26,7 @@ from evalkit.core.dataset import MISSING_CATEGORY, encode_categories
 from evalkit.core.errors import UsageError
 from evalkit.core.run import Predictions, Rows, System
 from evalkit.io.column_names import find_column
+from evalkit.io.column_types import MISSING_NUMBER
 from evalkit.metrics.base import Metric
 
 _QUANTILES = (0.25, 0.5, 0.75)
@@ -94,8 +95,9 @@ def make_slicings(rows: Rows, names: Sequence[str]) -> Iterator[Slicing]:
         yield Slicing.by_quartile("text length", lengths.to_numpy().astype(np.float64))
     for name in dict.fromkeys(names):
         column = slice_column(rows, name).str.strip_chars().replace("", None)
-        values = column.cast(pl.Float64, strict=False)
-        numeric = values.null_count() == column.null_count() and values.is_finite().all()
+        values = column.cast(pl.Float64, strict=False).fill_nan(None)
+        words = column.filter(values.is_null()).drop_nulls().str.to_lowercase()
+        numeric = words.is_in(MISSING_NUMBER).all() and values.is_finite().all()
         if numeric and values.n_unique() > _FEW_NUMBERS:
             yield Slicing.by_quartile(name, values.to_numpy())
         else:

@@ -27,7 +27,7 @@ from evalkit.engine.splitting import (
     to_population,
 )
 from evalkit.engine.training_fold import Keep, TrainingFold
-from evalkit.io.clusters.rows import make_rows
+from evalkit.io.clusters.rows import GROUPED_BY_ID, make_rows
 from evalkit.io.column_names import require_column
 from evalkit.io.datasets import load_dataset
 from evalkit.metrics.base import Metric, MetricSet
@@ -70,7 +70,9 @@ class TrainingTask(ABC):
             raise UsageError(f"--positive does not apply to {self.target_type.task}.")
         return target
 
-    def check_features(self, dataset: Dataset, clusters: Codes | None) -> Sequence[Finding]:
+    def check_features(
+        self, dataset: Dataset, clusters: Codes | None, folds: Sequence[Fold]
+    ) -> Sequence[Finding]:
         """Check the columns that pipelines read. A run does not keep them, so it is done here."""
         return ()
 
@@ -125,7 +127,7 @@ class Experiment:
         findings = (*dataset.findings, *report_unread_columns(grids, inputs), *groupings)
         dataset = replace(dataset, columns=columns, findings=findings)
         rows = replace(rows, columns=columns)
-        splitter = adapt_default_splitter(splitter, rows) if splitting.split is None else splitter
+        splitter = adapt_default_splitter(splitter, splitting, rows)
         for grid in grids:
             grid.check(_make_context(rows, options.seed), metrics.primary)
         return cls(options, task, dataset, rows, grids, baselines, splitter, metrics)
@@ -142,8 +144,13 @@ class Experiment:
 
     def make_folds(self, population: Population) -> tuple[Fold, ...]:
         assert self.splitter is not None
-        required = self.options.group is not None
-        return make_folds(self.splitter, population, self.options.seed, whole_groups=required)
+        inferred = [each.message for each in self.dataset.findings if each.code == GROUPED_BY_ID]
+        try:
+            return make_folds(
+                self.splitter, population, self.options.seed, whole_groups=not inferred
+            )
+        except UsageError as error:
+            raise UsageError(" ".join([str(error), *inferred])) from error
 
     def run(
         self,
@@ -177,7 +184,7 @@ class Experiment:
         with progress("Fitting", (count + len(guesses)) * len(folds)) as advance:
             systems, findings = scheduler.run(self.grids, guesses, advance)
         if any(grid.reads_columns(dataset.inputs) for grid in self.grids):
-            findings = (*self.task.check_features(dataset, self.rows.clusters), *findings)
+            findings = (*self.task.check_features(dataset, self.rows.clusters, folds), *findings)
         name, text = (splitter.display_name, str(splitter)) if splitter else ("test", None)
         provenance = Provenance(name, options.seed, text, digest)
         findings = (*dataset.findings, *findings)

@@ -5,19 +5,34 @@ from dataclasses import replace
 import numpy as np
 
 from evalkit.builtin.splitters.stratified import Shuffled, Stratified, is_flattered_by_strata
+from evalkit.builtin.splitters.stratified_groups import Clusters
 from evalkit.core import limits
 from evalkit.core.component import attribute_errors
 from evalkit.core.errors import UsageError
 from evalkit.core.factorize import factorize
+from evalkit.core.options import SplitOptions
 from evalkit.core.run import Fold, Rows
 from evalkit.plugin import Population, Split, Splitter
 
+_ONE_CLASS_SHARE = 0.9
 
-def adapt_default_splitter(splitter: Splitter | None, rows: Rows) -> Splitter | None:
-    """Leave the strata out of the default cross-validation where they would bias the scores."""
+
+def adapt_default_splitter(
+    splitter: Splitter | None, options: SplitOptions, rows: Rows
+) -> Splitter | None:
+    """Change what the user left to the default cross-validation, where it would bias the scores."""
+    if options.split is not None or not isinstance(splitter, Stratified):
+        return splitter
     target = rows.target
-    if isinstance(splitter, Stratified) and is_flattered_by_strata(target[target.labelled].support):
+    if is_flattered_by_strata(target[target.labelled].support):
         return Shuffled(splitter.folds, splitter.repeats)
+    if options.folds is not None or rows.groups is None or not target.labelled.all():
+        return splitter
+    # A fold that tests one class trains on too little of it, so weak learners miss it all.
+    if splitter.folds <= (count := rows.groups.n_unique()) < 2 * splitter.folds:
+        by_class = Clusters.of(target.strata, factorize(rows.groups)).counts
+        if by_class.max(axis=1).sum() >= _ONE_CLASS_SHARE * len(rows):
+            return replace(splitter, folds=count // 2)
     return splitter
 
 

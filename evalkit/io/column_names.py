@@ -68,8 +68,8 @@ def expected_header_names(reading: ReadOptions) -> set[str]:
 
 
 def is_id(name: str) -> bool:
-    """Whether a name is like `id`, `user_id`, `PassengerId` or a pandas index, but not `paid`."""
-    words = normalize_name(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).split("_")
+    """Whether a name is like `id`, `user.id`, `PassengerId` or a pandas index, but not `paid`."""
+    words = normalize_name(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\w)\.(?=\D)", "_", name)).split("_")
     return words[-1] in {"id", "idx", "uuid", "guid"} or words[0] in {"id", "unnamed:"}
 
 

@@ -8,13 +8,14 @@ import polars as pl
 
 from evalkit.analysis.checks import classes, overlap, statistics
 from evalkit.analysis.checks.leakage import find_leaks
+from evalkit.analysis.checks.time_order import find_time_neighbours
 from evalkit.analysis.classification.best_guess import find_best_guess
 from evalkit.analysis.classification.evaluation import ClassificationEvaluation
 from evalkit.analysis.out_of_fold import OutOfFold
 from evalkit.builtin.metrics import CLASSIFICATION_METRICS
 from evalkit.core.arrays import Codes, is_sparse
 from evalkit.core.dataset import Dataset, Finding, Inputs
-from evalkit.core.run import Run, System
+from evalkit.core.run import Fold, Run, System
 from evalkit.core.target import ClassTarget, Target
 from evalkit.engine.training_fold import ClassificationFold
 from evalkit.io.labels import find_positive_class, read_classes
@@ -25,7 +26,7 @@ from evalkit.report.sections.classification import scores
 from evalkit.report.sections.classification.classes import Classes
 from evalkit.report.sections.classification.curves import CurvesSection
 from evalkit.report.sections.classification.errors import ErrorsSection
-from evalkit.report.sections.classification.findings import describe_leaks
+from evalkit.report.sections.classification.findings import describe_leaks, describe_time_neighbours
 from evalkit.report.sections.findings import ComparisonFindings
 from evalkit.report.sections.scores import AllMetrics, ForestPlots, Hyperparameters
 from evalkit.tasks.base import TaskType
@@ -86,9 +87,12 @@ class Classification(TaskType):
     def choose_baseline(self, run: Run, metric: Metric) -> System | None:
         return find_best_guess(OutOfFold.of(run), metric)
 
-    def check_features(self, dataset: Dataset, clusters: Codes | None) -> Sequence[Finding]:
-        leaks = find_leaks(dataset, clusters)
-        return [describe_leaks(leaks)] if leaks else []
+    def check_features(
+        self, dataset: Dataset, clusters: Codes | None, folds: Sequence[Fold]
+    ) -> Sequence[Finding]:
+        leaks, neighbours = find_leaks(dataset, clusters), find_time_neighbours(dataset, folds)
+        findings = [describe_leaks(leaks)] if leaks else []
+        return findings + ([describe_time_neighbours(neighbours)] if neighbours else [])
 
     def errors_table(self, result: ClassificationEvaluation) -> pl.DataFrame | None:
         return None if result.errors is None else errors_table(result.run, result.errors)

@@ -333,3 +333,56 @@ def test_a_claim_may_name_the_baseline_that_suits_the_metric():
     claims = ["coin>majority", "coin>baseline", "exact>baseline"]
     report = evalkit.compare_predictions(y, {"coin": coin, "exact": y}, metric="f1", require=claims)
     assert [each["shown"] for each in report.to_dict()["requirements"]] == [True, False, True]
+
+
+def test_a_few_one_class_groups_make_no_winner_of_noise():
+    patient = np.arange(400) // 40
+    data = np.random.default_rng(0).normal(size=(400, 3)), patient % 2
+    report = evalkit.compare(data, ["logistic", "knn"], group=patient)
+    assert (report.winner, report.to_dict()["design"]["folds"]) == (None, 5)
+    assert report.scores["value"].to_list() == pytest.approx([0.5, 0.5], abs=0.07)
+    singly = evalkit.compare(data, "logistic", group=patient, split="leave-one-out")
+    assert "The groups skew the split" in singly.render()
+
+
+def time_series(seed):
+    """Random walks, and labels from the sums of twenty later draws of other noise."""
+    rng = np.random.default_rng(seed)
+    label = np.convolve(rng.normal(size=1019), np.ones(20), "valid") > 0
+    frame = pl.DataFrame(rng.normal(size=(1000, 3)).cumsum(axis=0), list("abc"))
+    day = pl.date(2022, 1, 1) + pl.duration(days=pl.int_range(1000))
+    return frame.with_columns(label=label, day=day)
+
+
+def test_periods_of_a_time_series_are_the_independent_units():
+    options = {"split": "progressive", "ignore": "day", "jobs": 1}
+    reports = [evalkit.compare(time_series(s), ["logistic", "knn"], **options) for s in range(20)]
+    assert sum(report.winner is not None for report in reports) <= 3
+
+
+@pytest.mark.parametrize(("split", "named"), [("stratified", True), ("progressive", False)])
+def test_a_split_that_mixes_neighbours_in_time_is_named(split, named):
+    findings = evalkit.compare(time_series(0), "tree", split=split).to_dict()["findings"]
+    assert ("neighbours_in_time" in [each["code"] for each in findings]) == named
+
+
+@pytest.mark.parametrize(
+    ("column", "marks"),
+    [
+        ("is_test", [0, 0, 1]),
+        ("train", [True, True, False]),
+        ("part", ["training", "val", "Testing"]),
+    ],
+)
+def test_a_column_that_marks_the_test_rows_makes_one_split(column, marks):
+    frame = weak_signal(90).with_columns(pl.Series(column, marks * 30))
+    [split] = evalkit.splits(frame, split=f"predefined({column})")
+    assert split.test.tolist() == list(range(2, 90, 3))
+
+
+def test_a_numeric_slice_column_may_have_missing_values():
+    ages = pl.Series("age", ["NA" if row % 50 == 0 else str(row % 70) for row in range(400)])
+    slices = evalkit.compare(weak_signal(400).with_columns(ages), "tree", slice="age").to_dict()[
+        "slices"
+    ]
+    assert [each["value"] for each in slices[4:]] == ["(missing)"]

@@ -83,12 +83,13 @@ def check_imbalance(evaluation: ClassificationEvaluation) -> Iterator[Imbalance]
 
 @dataclass(frozen=True)
 class SkewedFold:
-    """The fold in which a split by position leaves one class most over-represented."""
+    """The most skewed fold of a split by position, or by single groups."""
 
     fold: int
     label: str
     share: float
     overall_share: float
+    by_groups: bool = False
     score_range: tuple[float, float] | None = None
     """The leader's, over the folds."""
 
@@ -99,7 +100,9 @@ def check_skewed_folds(evaluation: Evaluation) -> Iterator[SkewedFold]:
     target, folds = evaluation.run.target, evaluation.out_of_fold.folds
     if evaluation.run.provenance.split == "test" or not evaluation.out_of_fold.knows_training_rows:
         return
-    if not all(_is_evenly_spaced(fold.test) for fold in folds):
+    groups = evaluation.run.rows.groups
+    by_groups = groups is not None and groups.n_unique() == len(folds)
+    if not by_groups and not all(_is_evenly_spaced(fold.test) for fold in folds):
         return
     overall, skewed = target.support / len(target), []
     # Chernoff's bound on a class's share of a random fold, with Bonferroni's correction.
@@ -113,6 +116,7 @@ def check_skewed_folds(evaluation: Evaluation) -> Iterator[SkewedFold]:
                 skewed.append(SkewedFold(number, target.classes[code], shares[code], overall[code]))
     if skewed:
         worst = max(skewed, key=lambda each: each.share - each.overall_share)
+        worst = replace(worst, by_groups=by_groups)
         if evaluation.ranked and isinstance(evaluation.score(evaluation.ranked[0]), Estimate):
             worst = replace(worst, score_range=_score_range(evaluation))
         yield worst

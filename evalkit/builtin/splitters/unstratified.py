@@ -1,5 +1,6 @@
 """Splitters that assign folds by row position, by group or from a column."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -8,6 +9,9 @@ import polars as pl
 
 from evalkit.core.errors import listing
 from evalkit.plugin import Index, Population, Split, Splitter, param
+
+_FLAG = re.compile(r"(?i)train|test|holdout|val")
+_YES, _NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no"]
 
 
 def too_few(noun: str, needed: int, found: int) -> ValueError:
@@ -87,7 +91,8 @@ class LeaveOneOut(Splitter):
 class Predefined(Splitter):
     """Read each row's fold from a column. Rows marked train, -1 or nothing are never tested.
 
-    If some rows are marked test, only those are tested, and all the others are used for training.
+    If some rows are marked test, or flagged in a column such as is_test, only those are tested, and
+    all the others are used for training.
     """
 
     column: str = param("fold", "The column of fold names. It is not used as a feature.")
@@ -101,7 +106,11 @@ class Predefined(Splitter):
         names = folds.unique().sort()
         numbers = names.cast(pl.Float64, strict=False)
         test_folds = names.filter(~names.is_in(["", "train", "training"]) & numbers.ne_missing(-1))
-        test_folds = pl.Series(["test"]) if "test" in test_folds else test_folds
+        marks = ["test", "testing", "holdout"]
+        if set(names) <= {"", *_YES, *_NO} and (flag := _FLAG.search(self.column)):  # `is_test`
+            marks = _NO if flag[0].lower() == "train" else _YES
+        marked = test_folds.filter(test_folds.is_in(marks))
+        test_folds = marked if len(marked) else test_folds
         if test_folds.is_empty() or len(names) == 1:
             raise ValueError(f"{self.column!r} holds only {listing(names)}, which makes no split.")
         order = test_folds.cast(pl.Float64, strict=False).to_numpy().argsort(kind="stable")

@@ -1,6 +1,6 @@
 """Finds the rows whose inputs are the same, and tells copies from rows that are equal by chance."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from evalkit.io.clusters.duplicate_texts import hash_texts, is_missing
 
 _FEW, _CONTINUOUS = 10, 20
 """A column with between this many distinct values is continuous only if it has fine decimals."""
+_NEARLY_ALL = 0.97
 _MANY_VALUES = 20
 """Rows that agree on this many values, none of them zero or missing, do not do so by chance."""
 
@@ -30,7 +31,7 @@ def find_duplicates(inputs: Inputs, missing: Collection[str]) -> Duplicates:
 
     Where a text or a continuous value can tell copies apart, rows without one are no duplicates.
     """
-    texts, table = text_columns(inputs), inputs.table
+    texts, table = _text_columns(inputs), inputs.table
     if table is not None:
         keys = [*(_encode_texts(text, missing) for text in texts), *_other_columns(table)]
         hashes = pl.DataFrame({str(at): key for at, key in enumerate(keys)}).hash_rows()
@@ -50,7 +51,28 @@ def find_duplicates(inputs: Inputs, missing: Collection[str]) -> Duplicates:
     return Duplicates(factorize_if_repeated(hashes.scatter(np.flatnonzero(~specific), None)))
 
 
-def text_columns(inputs: Inputs) -> list[pl.Series]:
+def find_partial_duplicates(inputs: Inputs, missing: Collection[str]) -> Iterator[Codes | None]:
+    """Yield the rows that share a text, and those that differ only in a serial number or a time.
+
+    A model can memorize such rows as well.
+    """
+    if (table := inputs.table) is None:
+        return
+    for text in _text_columns(inputs):
+        yield factorize_if_repeated(hash_texts(text, missing))
+    numbers = table.select(pl.col(pl.Float64))
+    counts = numbers.select(pl.all().approx_n_unique())
+    serial = [count.name for count in counts if count[0] > _NEARLY_ALL * len(table)]
+    if serial and numbers.width - len(serial) > 1:
+        rest = pl.DataFrame(
+            [c for c in _other_columns(table) if c.name.split(" (")[0] not in serial]
+        )
+        if factorize_if_repeated(hashes := rest.hash_rows()) is not None:
+            vague = np.flatnonzero(~_find_specific_cells(rest, needed=2))
+            yield factorize_if_repeated(hashes.scatter(vague, None))
+
+
+def _text_columns(inputs: Inputs) -> list[pl.Series]:
     """Return the text, and any columns of free text."""
     free = [] if inputs.table is None else inputs.table.select(pl.col(pl.String)).get_columns()
     return free if inputs.text is None else [inputs.text, *free]
@@ -71,17 +93,17 @@ def _hash_matrix(x: Matrix) -> pl.Series:
     return pl.Series(np.ascontiguousarray(x)).hash()
 
 
-def _find_specific_cells(table: pl.DataFrame) -> Mask:
-    """Mark the rows that another is unlikely to equal by chance."""
-    values, specific = np.zeros(len(table), np.int32), np.zeros(len(table), bool)
+def _find_specific_cells(table: pl.DataFrame, needed: int = 1) -> Mask:
+    """Mark the rows that another is unlikely to equal by chance: `needed` values are continuous."""
+    values, continuous = np.zeros((2, len(table)), np.int32)
     for column in _other_columns(table):
         if column.dtype == pl.Float64:
             numbers = column.to_numpy()
             values += (present := np.abs(numbers) > 0)
-            specific |= present & _is_continuous(numbers, len(table))
+            continuous += present & _is_continuous(numbers, len(table))
         else:
             values += column.is_not_null().to_numpy()
-    return specific | (values >= _MANY_VALUES)
+    return np.asarray((continuous >= needed) | (values >= _MANY_VALUES))
 
 
 def _find_specific(x: Matrix) -> Mask:

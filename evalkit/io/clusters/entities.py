@@ -14,10 +14,12 @@ from evalkit.io.clusters.duplicate_texts import is_missing
 from evalkit.io.python_objects import strip_text
 
 _ENTITY = re.compile(
-    r"(user|customer|cust|client|account|member|patient|subject|participant|person|student|employee"
-    r"|speaker|author|writer|reviewer|household|session|conversation|thread|device|order|case|doc"
-    r"|document)_?(id|no|nr|num|number|key|code|name|ref)?|mrn|screen_name|e_?mail"
+    r"(user|usr|customer|cust|client|account|acct|member|patient|pat|subject|subj|participant|person"
+    r"|student|employee|emp|speaker|author|writer|reviewer|household|session|conversation|thread"
+    r"|device|order|case|doc|document)(id|no|nr|num|number|key|code|name|ref)?"
+    r"|[cpsu]id|mrn|screenname|email"
 )
+_ROW_NUMBER = re.compile(r"(?i)(row[ _]?)?(id|idx|index)?|unnamed.*|column_1")
 _NOBODY = ("-1", "unknown", "anonymous", "[deleted]")
 _SAMPLED_ROWS, _PERMUTATIONS = 10_000, 199
 _FEW_IDS, _STRONG = 10, 0.5
@@ -34,7 +36,9 @@ class Entity:
 
 
 def is_entity(name: str) -> bool:
-    return column_names.is_id(name) or bool(_ENTITY.fullmatch(column_names.normalize_name(name)))
+    return column_names.is_id(name) or bool(
+        _ENTITY.fullmatch(re.sub(r"[\W_]", "", name.casefold()))
+    )
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,6 @@ class LabelSharing:
     rows: Index
     """The rows to go by: labelled, and no two of them duplicates."""
     in_test_file: Mask
-    """A test file may number its rows anew, so rows of two files are not compared."""
 
     def find_entity(self, column: pl.Series, missing: Collection[str]) -> Entity | None:
         if column.dtype.is_nested() or column.n_unique() == len(column):
@@ -56,18 +59,20 @@ class LabelSharing:
             return None
         count = ids.drop_nulls().n_unique()
         classes = np.count_nonzero(np.bincount(self.strata[self.rows]))
-        if count < 2 * classes:  # It would hold out whole classes, as a class_id does.
+        if count <= classes:  # It would hold out whole classes, as a class_id does.
             return None
-        agreement = self.agreement(codes)
+        # A test file may number its rows anew, under a name that says nothing more.
+        by_file = encode_pairs(codes, self.in_test_file, 2)
+        agreement = self.agreement(by_file if _ROW_NUMBER.fullmatch(column.name) else codes)
         return Entity(ids, codes, agreement) if agreement > _STRONG * (count < _FEW_IDS) else None
 
-    def agreement(self, codes: Codes) -> float:
+    def agreement(self, codes: Index) -> float:
         """Return how far rows with one code agree on the label, from 0 for chance to 1.
 
         It is 0 unless the agreement exceeds that under every one of 199 shuffles of the labels.
         """
         rng = np.random.default_rng(0)
-        keys = factorize(pl.Series(encode_pairs(codes, self.in_test_file, 2)[self.rows]))
+        keys = factorize(pl.Series(codes[self.rows]))
         sizes = np.bincount(keys)
         order = rng.permutation(np.flatnonzero(sizes > 1))
         chosen = order[: max(200, np.cumsum(sizes[order]).searchsorted(_SAMPLED_ROWS))]

@@ -14,14 +14,14 @@ from evalkit.core.dataset import Dataset, Finding, Source
 from evalkit.core.factorize import factorize, factorize_if_repeated
 from evalkit.core.options import ReadOptions
 from evalkit.core.run import Rows
-from evalkit.io.clusters.duplicate_rows import find_duplicates, text_columns
-from evalkit.io.clusters.duplicate_texts import hash_texts
+from evalkit.io.clusters.duplicate_rows import find_duplicates, find_partial_duplicates
 from evalkit.io.clusters.entities import Entity, LabelSharing, is_entity
 from evalkit.io.column_names import require_column
 from evalkit.io.column_types import MISSING_NUMBER
 
 DUPLICATES = "duplicates"
 """The value of `--independent` that is not a column."""
+GROUPED_BY_ID = "grouped_by_id"
 _CHAIN_SHARE = 0.05
 
 
@@ -50,10 +50,8 @@ def make_rows(dataset: Dataset, reading: ReadOptions) -> tuple[Rows, list[Findin
         entities = sorted(filter(None, found), key=lambda entity: -entity.agreement)
         links = [entity.codes for entity in entities]
         if DUPLICATES not in reading.independent:
-            # A model can memorize one text of a row, although the row's other columns differ.
-            texts = text_columns(inputs) if inputs.table is not None else []
-            repeats = (factorize_if_repeated(hash_texts(text, missing)) for text in texts)
-            links += [certain, *(c for c in repeats if c is not None and sharing.agreement(c))]
+            partial = find_partial_duplicates(inputs, missing)
+            links += [certain, *(c for c in partial if c is not None and sharing.agreement(c))]
         if entities:
             groups, source = _to_groups(entities[0]), _set_group(source, entities[0].ids.name)
             findings.append(_describe(entities))
@@ -89,7 +87,7 @@ def _set_group(source: Source, name: str) -> Source:
 def _describe(entities: Sequence[Entity]) -> Finding:
     first, names = entities[0], [entity.ids.name for entity in entities]
     return Finding(
-        "grouped_by_id",
+        GROUPED_BY_ID,
         f"Rows with the same {first.ids.name!r} share their label more often than chance explains, "
         f"so they count as {first.codes.max() + 1:,} groups, and scores are for new ones. To treat "
         f"the rows as independent, add --independent {shlex.quote(','.join(names))}.",

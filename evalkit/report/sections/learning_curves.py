@@ -70,6 +70,8 @@ class _Trends(Section[LearningCurves]):
             growth.a: "more rows should still help",
             None: "too uncertain to say whether more rows help",
         }[growth.winner]
+        if not self.result.largest.design.layout.compares_algorithms:
+            conclusion = "that compares two fitted models; cross-validate to say if more rows help"
         return (
             f"From {curve.points[self.result.half].rows:,} to {curve.points[-1].rows:,} training "
             f"rows, the {metric.title} of {curve.system.name} moved by {change}"

@@ -227,3 +227,31 @@ def test_a_common_text_does_not_part_other_copies():
     ).rows.clusters
     assert clusters[1] == clusters[397]
     assert np.bincount(clusters).max() == 8
+
+
+@pytest.mark.parametrize("name", ["user.id", "Patient No.", "subject#", "pid", "subj"])
+def test_ids_are_found_however_they_are_abbreviated(name):
+    assert prepare(snapshots(name), "knn").rows.groups.n_unique() == 100
+
+
+def test_a_test_file_with_the_same_entities_is_reported():
+    frame = snapshots("patient_id", each=2)
+    report = evalkit.compare(frame[::2], "knn(k=1)", test=frame[1::2])
+    assert "100 of the 100 test rows are from a group" in findings(report)["groups_in_training"]
+    renumbered = (frame[at::2].drop("patient_id").with_row_index("id") for at in (0, 1))
+    assert prepare(next(renumbered), "knn", test=next(renumbered)).rows.groups is None
+
+
+def test_too_few_inferred_groups_name_the_way_out():
+    with pytest.raises(UsageError, match=r"there are 6.*--independent customer_id"):
+        evalkit.splits(snapshots(entities=6, each=30))
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [pl.int_range(600).shuffle(0), pl.datetime(2024, 1, 1) + pl.duration(hours=pl.int_range(600))],
+)
+def test_a_bookkeeping_column_does_not_hide_copies(extra):
+    copies = pl.concat([snapshots(entities=200, each=1).drop("customer_id")] * 3)
+    clusters = prepare(copies.with_columns(recorded=extra), "knn").rows.clusters
+    assert clusters.tolist() == list(range(200)) * 3

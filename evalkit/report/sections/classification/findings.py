@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from evalkit.analysis.checks import classes
 from evalkit.analysis.checks.leakage import Leak
+from evalkit.analysis.checks.time_order import TimeNeighbours
 from evalkit.analysis.evaluation import Evaluation
 from evalkit.core.dataset import Finding
 from evalkit.core.errors import listing
@@ -61,11 +62,15 @@ def _skewed_fold(found: classes.SkewedFold, result: Evaluation) -> Finding:
         low, high = (numbers.score(each, result.metric.percent) for each in found.score_range)
         subject = f"The {result.metrics.title} of {result.ranked[0].name}"
         spread = f" {subject} runs from {low} to {high} by fold."
+    cause, remedy = "The file's order skews", "The default split does not depend on the order."
+    if found.by_groups:
+        cause = "The groups skew"
+        remedy = "Training leans the other way, which can put a weak learner below chance and make "
+        remedy += "any other look better. Use --split stratified with fewer --folds."
     return Finding(
         "skewed_folds",
-        f"The file's order skews the split: {found.label!r} is {numbers.rough_share(found.share)} "
-        f"of {where}, and {numbers.rough_share(found.overall_share)} of all rows.{spread} The "
-        "default split does not depend on the order.",
+        f"{cause} the split: {found.label!r} is {numbers.rough_share(found.share)} of {where}, and "
+        f"{numbers.rough_share(found.overall_share)} of all rows.{spread} {remedy}",
     )
 
 
@@ -100,4 +105,15 @@ def describe_leaks(leaks: Sequence[Leak]) -> Finding:
         f"Possible target leakage: the column {worst.column!r} alone gets {worst.correct:,} of "
         f"{worst.guessed:,} rows right, by looking up other rows.{also} If it is not known at "
         f"prediction time, the scores are too high: {remedy}.",
+    )
+
+
+def describe_time_neighbours(found: TimeNeighbours) -> Finding:
+    near, far = map(numbers.rough_share, (found.agreement, found.distant_agreement))
+    return Finding(
+        "neighbours_in_time",
+        f"Rows that follow each other by {found.column!r} share their label {near} of the time, "
+        f"against {far} for rows further apart, and the split trains on a test row's neighbours. "
+        "The scores are too high for later rows: sort the file by time, and use --split "
+        "progressive.",
     )
