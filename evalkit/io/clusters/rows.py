@@ -89,7 +89,7 @@ def _describe(entities: Sequence[Entity]) -> Finding:
     return Finding(
         GROUPED_BY_ID,
         f"Rows with the same {first.ids.name!r} share their label more often than chance explains, "
-        f"so they count as {first.codes.max() + 1:,} groups, and scores are for new ones. To treat "
+        f"so they count as {first.codes.max() + 1:,} groups, as with --group. To treat "
         f"the rows as independent, add --independent {shlex.quote(','.join(names))}.",
     )
 
