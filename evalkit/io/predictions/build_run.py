@@ -12,8 +12,9 @@ from evalkit.core.option_parsing import flag
 from evalkit.core.options import ComparePredictionsOptions
 from evalkit.core.run import Fold, Predictions, Provenance, Run, System
 from evalkit.io.labels import find_positive_class
-from evalkit.io.predictions import indexes, true_labels
+from evalkit.io.predictions import held_out, indexes, samples, true_labels
 from evalkit.io.predictions.class_numbers import match_class_numbers
+from evalkit.io.predictions.class_order import check_classes
 from evalkit.io.predictions.folds import read_folds, report_untested_rows
 from evalkit.io.predictions.joining import JoinedFile, join_files
 from evalkit.io.predictions.read_file import (
@@ -22,7 +23,7 @@ from evalkit.io.predictions.read_file import (
     add_column,
     is_path,
 )
-from evalkit.io.predictions.score_columns import add_class_probabilities
+from evalkit.io.predictions.score_columns import add_class_probabilities, sklearn_order
 from evalkit.io.predictions.system_names import NamedSource, choose_unique_names, name_sources
 from evalkit.io.predictions.systems import (
     SystemColumns,
@@ -65,15 +66,16 @@ def read_predictions(
     shown = ", ".join(each.name for each in files[: 1 if has_truth else 3])
     shown += f" and {count - 3:,} more" if not has_truth and count > 3 else ""
     del files
+    string_labels = next(each.file.string_labels for each in y_true.joined if each.file.roles.label)
+    order = sklearn_order(y_true.classes, string_labels=string_labels)
     joined = [
-        replace(each, file=add_class_probabilities(each.file, y_true.classes))
+        replace(each, file=add_class_probabilities(each.file, order))
         for each in y_true.joined[-count:]
     ]
     classes = collect_classes(y_true.classes, [each.file for each in joined])
     rows, clustered = true_labels.build_rows(y_true, classes, shown, options)
     folds = read_folds(joined)
     positive = find_positive_class(classes, rows.target.values, options.positive)
-    string_labels = next(each.file.string_labels for each in y_true.joined if each.file.roles.label)
     tested = np.concatenate([rows.target.values[fold.test] for fold in folds])
     is_explicit = options.positive is not None
     finder = SystemFinder(classes, y_true.classes, tested, positive, is_explicit, string_labels)
@@ -111,6 +113,15 @@ def _read_files(
             values = indexes.align_values(values, role, objects[0], files[0].name)
             files[0] = add_column(files[0], role, values)
     true_labels.check_options_apply(files, options)
+    drop_indexes = list if options.id is not None else indexes.drop_fresh_indexes
+    files = drop_indexes(files)
+    tested = held_out.find_test_lines(files)
+    if any(each is not None for each in tested):
+        for at, lines in enumerate(tested):
+            if lines is not None:
+                files[at] = held_out.keep_test_lines(files[at], lines)
+                objects[at] = objects[at].iloc[lines] if hasattr(objects[at], "iloc") else None
+        files = drop_indexes(files)
     return indexes.align_indexes(files, objects), origins
 
 
@@ -128,6 +139,11 @@ def _collect_systems(
         findings += report_left_out(each.file, columns)
         for entry in columns:
             y_pred = entry.predictions(lines, finder.y_true, len(finder.classes))
+            if entry.probabilities:
+                stated = entry.predicted.codes if entry.predicted else None
+                scores, classes = entry.probabilities, finder.classes
+                check_classes(each.file.name, scores, lines, finder.y_true, stated, classes)
+            samples.check_exchangeable(each.file, lines, y_pred.labels == finder.y_true)
             found.append((each, entry, y_pred))
             choices.append(origin.choices(each.file, entry.column, len(columns)))
 

@@ -12,6 +12,7 @@ from evalkit.io import column_names, column_types
 from evalkit.io.column_names import find_conventional, match_name
 from evalkit.io.column_roles import find_roles
 from evalkit.io.predictions import id_columns, names, parsing
+from evalkit.io.predictions.probabilities import sum_to_one
 from evalkit.plugin.readers import Table
 
 SPLIT_COLUMNS = ("cluster", "train_size", "train_folds")
@@ -31,6 +32,8 @@ class PredictionColumns:
     fold: str | None = None
     train_size: str | None = None
     train_folds: str | None = None
+    split: str | None = None
+    """Says which lines are training rows, and which are test rows."""
     sample: str | None = None
     """Numbers the lines that have the same id."""
     predicted: tuple[str, ...] = ()
@@ -39,6 +42,8 @@ class PredictionColumns:
     """Whether `--systems` named those columns."""
     probabilities: Mapping[str, str] = field(default_factory=dict)
     """The class of each column of probabilities."""
+    by_order: bool = False
+    """Whether only the order of those columns gave their classes."""
     others: tuple[str, ...] = ()
     """The columns that have no role."""
 
@@ -82,7 +87,8 @@ def find_prediction_roles(table: Table, options: ComparePredictionsOptions) -> P
     free = [name for name in free if name not in taken and not id_columns.is_index(table, name)]
     if found.row:
         return replace(found, predicted=systems or tuple(free), named=bool(systems))
-    if not table.named and len(free) > 1 and not systems:
+    is_matrix = not table.named and sum_to_one([table.frame[name] for name in free])
+    if not table.named and len(free) > 1 and not systems and not is_matrix:
         raise InputError(
             f"{table.name} has {table.frame.width} columns and no header. Name them, as in "
             "--columns id,label,prediction, or add --reader lines if each line is one label."
@@ -141,6 +147,9 @@ def _stands_alone(table: Table, column: str, free: Sequence[str]) -> bool:
 
 def _add_split_roles(table: Table, found: PredictionColumns, free: list[str]) -> PredictionColumns:
     repeat, fold = match_name("repeat", free), match_name("fold", free)
+    if not found.row:
+        fold = fold or next(filter(names.is_fold, free), None)
+        repeat = repeat or (next(filter(names.is_repeat, free), None) if fold else None)
     tool = column_names.normalize_name(found.id or "")
     if tool == ".row" and "id" in free:  # tidymodels
         repeat, fold = ("id", "id2") if "id2" in free else (None, "id")
@@ -156,7 +165,7 @@ def _add_split_roles(table: Table, found: PredictionColumns, free: list[str]) ->
     samples = [
         name for name in samples if id_columns.numbers_samples(table, found.id, found.label, name)
     ]
-    sample = None if found.row else next(iter(samples), None)
+    sample = None if found.row else max(samples, key=names.is_training_run, default=None)
     return replace(found, repeat=repeat, fold=fold, sample=sample)
 
 
@@ -199,8 +208,15 @@ def _find_common_roles(
         row_id = items or row_id
     elif reading.group is None and label:
         group = items
-    found = PredictionColumns(label, row_id, text, group)
-    return found, [name for name in free if name not in (row_id, group)]
+    # A lone column is the label or the prediction, whatever it is called.
+    spare = [name for name in free if name not in (row_id, group)]
+    sliced = {resolve_column(table, name) for name in getattr(reading, "slice", ())}
+    spare = [name for name in spare if name not in sliced] if label or len(spare) > 1 else []
+    if reading.group is None and not group:
+        group = id_columns.find_group(table, [n for n in spare if n not in freed], row_id)
+    split = id_columns.find_split(table, spare)
+    found = PredictionColumns(label, row_id, text, group, split=split)
+    return found, [name for name in free if name not in (row_id, group, split)]
 
 
 def _is_input(table: Table, name: str) -> bool:

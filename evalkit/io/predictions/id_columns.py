@@ -7,6 +7,7 @@ import polars as pl
 from evalkit.io import column_names, column_types
 from evalkit.io.column_names import find_conventional, is_id
 from evalkit.io.predictions import names, parsing
+from evalkit.io.python_objects import strip_text
 from evalkit.plugin.readers import Table
 
 _FEW_ROWS = 20
@@ -79,6 +80,35 @@ def has_copies(table: Table, row_id: str | None, label: str | None, name: str) -
         return not row_id and column.unique_counts().n_unique() == 1
     cells = pl.DataFrame({"label": table.frame[label], "copy": column}).group_by(pl.all()).len()
     return len(cells) == values * len(cells.select("label", "len").unique())
+
+
+def may_name_rows(column: pl.Series) -> bool:
+    """Whether a column, such as one of file names, is varied text that no system wrote."""
+    is_text = column.dtype == pl.String and not parsing.is_numeric(column)
+    return is_text and not names.is_remark(column.name) and parsing.distinct_ratio(column) > 0.5
+
+
+def find_group(table: Table, free: Sequence[str], row_id: str | None) -> str | None:
+    """Find a column called `group`, unless it has so few values that they are categories."""
+    for name in filter(names.is_group, free):
+        if not _FEW_ITEMS <= count_distinct(table, name) < len(table):
+            continue
+        if not row_id or count_distinct(table, row_id, name) == count_distinct(table, row_id):
+            return name
+    return None
+
+
+def find_split(table: Table, free: Sequence[str]) -> str | None:
+    """Find a column that sets training or validation rows apart, or that may do so by number."""
+    for name in filter(names.is_split, free):
+        column = table.frame[name]
+        if column.dtype.is_nested() or not 1 < column.n_unique() <= _FEW_ROWS:
+            continue
+        parts = {names.split_part(name, each or "") for each in strip_text(column.unique())}
+        is_numbered = "split" in names.split_words(name) and parsing.is_numeric(column)
+        if parts & {"train", "validation"} or (is_numbered and not names.is_fold(name)):
+            return name
+    return None
 
 
 def count_distinct(table: Table, *columns: str) -> int:

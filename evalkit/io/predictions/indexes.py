@@ -1,5 +1,6 @@
 """Matches the rows of pandas objects by their indexes, where those say more than the position."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,6 +10,7 @@ import polars as pl
 
 from evalkit.core.arrays import Index
 from evalkit.core.errors import InputError
+from evalkit.io.predictions.id_columns import is_index
 from evalkit.io.predictions.read_file import PredictionFile
 from evalkit.io.predictions.row_keys import RowIds
 from evalkit.io.python_objects import as_text, to_series
@@ -70,6 +72,30 @@ def align_indexes(files: Sequence[PredictionFile], sources: Sequence[Any]) -> li
                 cause = f"other values or another order, and {first.name} has no index to go by"
                 raise index.conflict(informative[0], cause)
     return aligned
+
+
+def drop_fresh_indexes(files: Sequence[PredictionFile]) -> list[PredictionFile]:
+    """Stop taking an index 0, 1, 2... that pandas wrote for ids, if the first file has others."""
+    first, kept = files[0], list(files)
+    for at, file in enumerate(files[1:], 1):
+        if not (first.ids and file.ids and len(file) == len(first)):
+            continue
+        if not is_index(file.table, file.ids.name) or file.roles.row or first.roles.row:
+            continue
+        own, theirs = (each.text().cast(pl.Int64, strict=False) for each in (file.ids, first.ids))
+        if not own.equals(pl.int_range(len(own), eager=True)) or own.equals(theirs):
+            continue
+        if not own.equals(theirs.sort()):
+            kept[at] = replace(file, ids=None, roles=replace(file.roles, id=None))
+        # Labels or texts in both files will show whether the index is right.
+        elif not any(getattr(file.roles, r) and getattr(first.roles, r) for r in ("label", "text")):
+            name = shlex.quote(file.ids.name)
+            raise InputError(
+                f"The index of {file.name} is 0, 1, 2..., as pandas numbers any array, and "
+                f"{first.name} has those numbers in another order. To match the rows by position, "
+                f"add --ignore {name}; to match them by index, add --id {name}."
+            )
+    return kept
 
 
 def align_values(values: Any, name: str, source: Any, source_name: str) -> Any:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from evalkit.core.arrays import Codes
 from evalkit.core.errors import InputError, listing
-from evalkit.io.predictions import columns, names, parsing, samples
+from evalkit.io.predictions import row_order, samples
 from evalkit.io.predictions.read_file import PredictionFile
-from evalkit.io.predictions.row_keys import ABSENT, RowKeys
+from evalkit.io.predictions.row_keys import ABSENT, RowKeys, gather_lines
 from evalkit.io.python_objects import strip_text
 
 _EXAMPLES = 3
@@ -40,12 +40,6 @@ class JoinedFile:
 
     def place(self, row: int) -> str:
         return self.file.table.place(int(self.first[row]))
-
-
-def gather_lines(column: pl.Series, lines: Codes) -> pl.Series:
-    """Take values by line, with null for `ABSENT`. One chunk lets strings be taken uncopied."""
-    at = pl.Series(lines)
-    return column.rechunk().gather(at if lines.min(initial=0) >= 0 else at.set(at == ABSENT, None))
 
 
 def join_files(
@@ -83,9 +77,8 @@ def join_files(
         aligner.align(each, file_keys, allow_extra=bool(saved) and each is y_true)
         for each, file_keys in zip(files, keys, strict=True)
     ]
-    for each in joined:
-        if noun == "row" or not each.file.ids:
-            _check_order(each, [other for other in joined if other is not each])
+    if noun == "row" or not has_samples:  # An item's samples are paired in no particular order.
+        row_order.check_order(files, [each.first for each in joined], by_id=noun == "id")
     if noun == "row":
         return joined
     order = _order_rows(
@@ -220,37 +213,3 @@ def _restore_blank_lines(file: PredictionFile) -> PredictionFile:
     at[table.lines - start] = np.arange(len(table))
     frame = pl.DataFrame([gather_lines(column, at) for column in table.frame])
     return replace(file, table=replace(table, frame=frame, lines=np.arange(len(at)) + start))
-
-
-def _check_order(one: JoinedFile, others: Sequence[JoinedFile]) -> None:
-    """Check that rows matched by position agree in the ids and other columns of both files."""
-
-    def other_columns(each: JoinedFile) -> dict[str, pl.Series]:
-        roles = each.file.roles
-        outputs = {roles.label, *roles.predicted, *roles.probabilities} - {roles.text}
-        outputs |= {name for name in roles.others if names.is_score(name)}
-        return {c.name: c for c in each.file.table.frame if c.name not in outputs}
-
-    for other in others:
-        pairs = []
-        if one.file.ids and other.file.ids:
-            pairs.append((one.file.ids.text(), other.file.ids.text()))
-        for name, left in other_columns(one).items():
-            same = columns.resolve_column(other.file.table, name)
-            if same and same in other_columns(other) and parsing.distinct_ratio(left) > 0.5:
-                pairs.append((left, other.file[same]))
-        for left, right in pairs:
-            a = strip_text(gather_lines(left, one.first))
-            b = strip_text(gather_lines(right, other.first))
-            named = one.file.ids and left.name == one.file.ids.name
-            row = (a != b).index_of(True)
-            if row is not None and (named or a.sort().equals(b.sort())):
-                fix = (
-                    "Give both the same rows, in the same order"
-                    if named
-                    else f"Join them with --id {left.name}"
-                )
-                raise InputError(
-                    f"The rows are in different orders: {left.name} is {a[row]!r} in "
-                    f"{one.place(row)}, but {b[row]!r} in {other.place(row)}. {fix}."
-                )

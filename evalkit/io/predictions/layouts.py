@@ -8,10 +8,11 @@ import numpy as np
 from evalkit.core.arrays import Index
 from evalkit.core.errors import InputError, listing
 from evalkit.io import column_types
-from evalkit.io.column_names import find_conventional
-from evalkit.io.predictions import names
+from evalkit.io.column_names import default_name, find_conventional
+from evalkit.io.predictions import names, parsing
 from evalkit.io.predictions.columns import PredictionColumns
 from evalkit.io.predictions.id_columns import count_distinct, has_copies
+from evalkit.io.predictions.probabilities import sum_to_one
 from evalkit.io.python_objects import strip_text
 from evalkit.plugin.readers import Table
 
@@ -32,6 +33,23 @@ def refuse_logs(table: Table) -> None:
                 f"{table.name} is a log of {harness}, which evalkit does not read. Write each "
                 "system's answers to a file with the columns id, label and prediction."
             )
+
+
+def read_numbered_header(table: Table) -> Table | None:
+    """Take a first line 0, 1, 2... for the header that pandas gives a matrix of probabilities."""
+    if table.frame.height < 2:
+        return None
+    first = [str(cell or "") for cell in table.frame.row(0)]
+    numbers = first[1:] if first[0] == "" else first
+    if len(numbers) < 2 or numbers != [str(at) for at in range(len(numbers))]:
+        return None
+    rest = take_lines(table, np.arange(1, len(table)))
+    scores = rest.frame.get_columns()[-len(numbers) :]
+    if not (sum_to_one(scores) and parsing.is_fractional(scores[0])):
+        return None
+    header = (cell or default_name(0) for cell in first)
+    frame = rest.frame.rename(dict(zip(rest.frame.columns, header, strict=True)))
+    return replace(rest, frame=frame, named=True)
 
 
 def split_by_system(table: Table, roles: PredictionColumns) -> dict[str, Table]:
@@ -55,14 +73,28 @@ def split_by_system(table: Table, roles: PredictionColumns) -> dict[str, Table]:
 
 
 def check_copies(table: Table, roles: PredictionColumns) -> None:
-    """Refuse lines that may be several systems' answers, or samples of unidentified items."""
+    """Refuse lines that may be several systems' answers, or repeats of unidentified items."""
     spare = _spare_columns(table, roles)
-    if not (spare or roles.sample):
+    is_numbered = roles.row or find_conventional(names.TOOL_IDS, [roles.id or ""])
+    has_repeats = not is_numbered and roles.repeat and count_distinct(table, roles.repeat) > 1
+    if not (spare or roles.sample or has_repeats):
         return
+    if roles.sample and names.is_training_run(roles.sample):
+        fix = "call the column 'sample'"
+        if "sample" in table.frame.columns:
+            fix = f"add --ignore {shlex.quote(roles.sample)}"
+        repeats = " If they are repeats of a cross-validation, call it 'repeat'."
+        raise InputError(
+            f"{table.name} has a line for each item and {roles.sample!r}. evalkit does not model "
+            "the variation between training runs, so it would take a lucky run for a better "
+            f"method. Keep one run of each system or, if the lines are samples of one trained "
+            f"model, {fix}.{repeats if roles.fold and not roles.repeat else ''}"
+        )
     if (ids := count_distinct(table, roles.id) if roles.id else len(table)) == len(table):
-        if roles.sample and not (roles.text or roles.group):
+        if has_repeats or (roles.sample and not (roles.text or roles.group)):
+            number = roles.repeat if has_repeats else roles.sample
             raise InputError(
-                f"{table.name} has several lines for each item, numbered by {roles.sample!r}, but "
+                f"{table.name} has several lines for each item, numbered by {number!r}, but "
                 "no id that they share. Name the column that identifies the items with --id, or "
                 "add one."
             )

@@ -40,6 +40,14 @@ _SAMPLE_WORDS |= {"trial", "attempt", "generation", "gen", "rollout", "draw", "c
 _ITEM_WORDS = {"item", "question", "qid", "problem", "doc", "document", "example", "instance"}
 _ITEM_WORDS |= {"prompt", "query", "task", "case"}
 _NUMBER_WORDS = {"id", "idx", "index", "no", "num", "number", "n"}
+_CV_WORDS = _NUMBER_WORDS | {"cv", "k", "outer", "test", "val", "valid", "validation", "oof"}
+_SPLIT_WORDS = {"split", "set", "subset", "partition", "part", "phase", "stage", "dataset", "fold"}
+_SPLIT_WORDS |= {"usage", "mode"}
+_PARTS = {
+    "train": {"train", "training", "trainval"},
+    "test": {"test", "testing", "holdout", "heldout"},
+    "validation": {"val", "valid", "validation", "dev", "eval", "evaluation", "calibration"},
+}
 _REMARK_WORDS = {"note", "notes", "remark", "remarks", "comments", "explanation", "rationale"}
 _REMARK_WORDS |= {"reason", "reasoning", "justification", "response", "output", "answer", "error"}
 
@@ -66,7 +74,49 @@ def _separate(name: str) -> str:
 
 def is_sample(name: str) -> bool:
     """Whether a name, such as `epoch` or `sample_idx`, numbers the answers to one item."""
-    return bool(words := split_words(name) - _NUMBER_WORDS) and words <= _SAMPLE_WORDS
+    words = split_words(name) - _NUMBER_WORDS - {"random", "train", "training"}
+    return bool(words) and words <= _SAMPLE_WORDS
+
+
+def is_training_run(name: str) -> bool:
+    """Whether a name, such as `seed`, usually numbers separately trained models."""
+    return is_sample(name) and bool(split_words(name) & {"seed", "run"})
+
+
+def is_fold(name: str) -> bool:
+    """Whether a name is like `kfold` or `cv_fold`. `fold_1` is one fold's model instead."""
+    return _is_called(name, {"fold", "folds", "kfold", "skfold", "cvfold", "foldid"}, _CV_WORDS)
+
+
+def is_repeat(name: str) -> bool:
+    return _is_called(name, {"repeat", "rep", "repetition"}, _CV_WORDS)
+
+
+def is_group(name: str) -> bool:
+    return _is_called(name, {"group", "groups"}, _NUMBER_WORDS)
+
+
+def is_split(name: str) -> bool:
+    """Whether a name, such as `split` or `is_train`, may say which rows were trained on."""
+    words = _SPLIT_WORDS.union(*_PARTS.values())
+    return bool(found := split_words(name) - {"is", "data", "name", "type"}) and found <= words
+
+
+def split_part(column: str, value: str) -> str | None:
+    """Say whether a value of such a column means "train", "test" or "validation"."""
+    flag = {"true": True, "1": True, "false": False, "0": False}.get(value.casefold())
+    words = split_words(value if flag is None else column)
+    parts = [part for part, spellings in _PARTS.items() if words & spellings]
+    if flag is None:
+        return next(iter(parts), None)
+    if len(parts) != 1 or not ("is" in words or len(words) == 1) or words & {"valid", "eval"}:
+        return None
+    return parts[0] if flag else "test" if parts == ["train"] else "train"
+
+
+def _is_called(name: str, nouns: set[str], qualifiers: set[str]) -> bool:
+    words = split_words(name) - qualifiers
+    return len(words) == 1 and words <= nouns and not re.search(r"\d", name)
 
 
 def is_item(name: str) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from evalkit.core import limits
-from evalkit.core.arrays import Codes, Floats
+from evalkit.core.arrays import Codes, Floats, Mask
 from evalkit.core.errors import InputError, listing
 from evalkit.core.run import Predictions, Scores
 from evalkit.io.column_types import Place
@@ -26,6 +26,8 @@ class Probabilities:
     codes: Sequence[int]
     """The class code of each column."""
     place: Place
+    is_assumed: bool = False
+    """Whether the classes follow from a convention, and not from the columns' names."""
 
     def predictions(self, lines: Codes, y_true: Codes, classes: int) -> Predictions:
         """Return the most probable class and the scores for the given lines."""
@@ -67,6 +69,18 @@ class Probabilities:
                 f"{_count_note(len(wrong))}. They are {listing(c.name for c in self.columns)}; "
                 f"give one for each of the {classes:,} classes."
             )
+
+
+def sum_to_one(columns: Sequence[pl.Series]) -> bool:
+    """Whether the columns are, on most lines, one system's probabilities."""
+    total = sum(parsing.parse_floats(each.head(parsing.SAMPLE_ROWS)).to_numpy() for each in columns)
+    return len(columns) > 1 and bool(np.mean(abs(total - 1) <= SUM_TOLERANCE) > 0.9)
+
+
+def roc_area(scores: Floats, positive: Mask) -> float:
+    """Return how often a positive row scores above a negative one. There must be both."""
+    ranks, count = pl.Series(scores).rank().to_numpy(), int(positive.sum())
+    return float((ranks[positive].mean() - (count + 1) / 2) / (len(scores) - count))
 
 
 def _count_note(rows: int) -> str:

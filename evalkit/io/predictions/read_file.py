@@ -17,8 +17,9 @@ from evalkit.io import python_objects
 from evalkit.io.alignment import apply_column_names
 from evalkit.io.clusters.entities import is_entity
 from evalkit.io.labels import check_class_count
-from evalkit.io.predictions import columns, layouts, names, parsing
+from evalkit.io.predictions import columns, id_columns, layouts, names, parsing
 from evalkit.io.predictions.columns import PredictionColumns
+from evalkit.io.predictions.probabilities import sum_to_one
 from evalkit.io.predictions.row_keys import RowIds
 from evalkit.io.python_objects import as_text, strip_text
 from evalkit.io.sources import open_source, read_source
@@ -109,10 +110,13 @@ class PredictionFileReader:
         reading, file = self.reading, open_source(path, self.reading, self.registry)
         table = read_source(file, reading, self.registry)
         headerless = not (table.named or reading.columns or reading.reader)
+        if headerless and (numbered := layouts.read_numbered_header(table)):
+            return numbered
         # A label such as `5 stars` is not two columns.
         if headerless and isinstance(file, File) and table.frame.width > 1:
             delimited = re.search(r"[\t,;|]", file.head[0])
-            if not delimited and all(parsing.distinct_ratio(column) < 1 for column in table.frame):
+            repeats = all(parsing.distinct_ratio(column) < 1 for column in table.frame)
+            if not delimited and repeats and not sum_to_one(table.frame.get_columns()):
                 table = read_source(file, replace(reading, reader="lines"), self.registry)
         return table if table.frame.width == 1 else apply_column_names(table, reading.columns)
 
@@ -124,12 +128,17 @@ class PredictionFileReader:
         numbering = {role: _parse_integers(table, role, n) for role, n in numbered.items() if n}
         slices = tuple(filter(None, (columns.resolve_column(table, n) for n in self.reading.slice)))
         needed = {roles.label, roles.text, roles.group, roles.sample, roles.train_folds, *slices}
+        needed |= {roles.split}
         needed |= {*roles.predicted, *roles.probabilities, None if roles.row else roles.fold}
         needed |= {name for name in roles.others if is_entity(name)}
         if roles.predicted:  # Some of the others may turn out to be their probabilities.
             needed |= {n for n in roles.others if names.is_score(n) or parsing.is_share(frame[n])}
-        # Without ids, any other column may show that two files are in different orders.
+        # Other columns may show that rows were mismatched. Beside true ids, only names can.
+        is_keyed = roles.row or (roles.id and not id_columns.is_index(table, roles.id))
+        needed |= {n for n in roles.others if not is_keyed or id_columns.may_name_rows(frame[n])}
         kept = [each for each in frame if each.name in needed or not (roles.id or roles.row)]
+        ignored = {columns.resolve_column(table, name) for name in self.reading.ignore}
+        kept = [c for c in kept if not (c.name in ignored and id_columns.is_index(table, c.name))]
         if markers := [each.strip() for each in self.reading.missing]:
             kept = [
                 each.set(strip_text(each).is_in(markers).fill_null(False), None)

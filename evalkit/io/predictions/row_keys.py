@@ -77,3 +77,9 @@ class RowIds:
             return self._held
         self._file.seek(0)
         return pl.read_ipc(self._file).to_series()
+
+
+def gather_lines(column: pl.Series, lines: Codes) -> pl.Series:
+    """Take values by line, with null for `ABSENT`. One chunk lets strings be taken uncopied."""
+    at = pl.Series(lines)
+    return column.rechunk().gather(at if lines.min(initial=0) >= 0 else at.set(at == ABSENT, None))

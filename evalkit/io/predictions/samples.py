@@ -1,16 +1,20 @@
 """Pairs the lines of files in which an id occurs several times, as samples of one item."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
-from evalkit.core.arrays import Codes, Counts
+from evalkit.core.arrays import Codes, Counts, Mask
 from evalkit.core.dataset import Finding
 from evalkit.core.errors import InputError, listing
 from evalkit.io.predictions.read_file import PredictionFile
 from evalkit.io.predictions.row_keys import ABSENT, RowKeys
 from evalkit.io.python_objects import as_text, strip_text
+from evalkit.stats.mcnemar_tango import cochran_q
+
+_FALSE_ALARMS = 1e-4
 
 
 def has_samples(file: PredictionFile) -> bool:
@@ -43,6 +47,33 @@ def check_sample_counts(files: Sequence[PredictionFile]) -> None:
                     f"({listing(ids, 3)}), and more often than {other.name} does. Lines with the "
                     "same id are samples of one item: give every system the same number of each."
                 )
+
+
+def check_exchangeable(file: PredictionFile, lines: Codes, correct: Mask) -> None:
+    """Refuse numbered samples whose accuracy depends on their number, as training epochs' does."""
+    if not (name := file.roles.sample):
+        return
+    column = file.roles.group or file.roles.text
+    items = _item_codes(file) if has_samples(file) or not column else _number(file[column])
+    items, numbers = items[lines], _number(file[name])[lines]
+    if (shape := (int(items.max()) + 1, int(numbers.max()) + 1))[0] * shape[1] > 10 * len(file):
+        return
+    table = np.full(shape, -1, np.int8)
+    table[items, numbers] = correct
+    table = table[(table >= 0).all(axis=1)]
+    if len(table) and table.shape[1] > 1 and cochran_q(table).p < _FALSE_ALARMS:
+        accuracy = table.mean(axis=0)
+        raise InputError(
+            f"{file.name}: the accuracy ranges from {accuracy.min():.1%} to {accuracy.max():.1%} "
+            f"between the values of {name!r}, far beyond chance, so they are not samples of one "
+            "model. evalkit does not model the variation between training runs or epochs. Keep "
+            "one value, or call the column 'system' to compare them. To pool them regardless, add "
+            f"--ignore {shlex.quote(name)}."
+        )
+
+
+def _number(column: pl.Series) -> Codes:
+    return RowKeys.of(as_text(column).hash().to_numpy()).index
 
 
 def are_interchangeable(files: Sequence[PredictionFile]) -> bool:

@@ -16,7 +16,7 @@ from evalkit.io.labels import NUMERIC_LABEL, match_labels
 from evalkit.io.predictions import names, parsing
 from evalkit.io.predictions.columns import PredictionColumns
 from evalkit.io.predictions.predicted_labels import PredictedLabels
-from evalkit.io.predictions.probabilities import SUM_TOLERANCE, Probabilities
+from evalkit.io.predictions.probabilities import Probabilities, roc_area, sum_to_one
 from evalkit.io.predictions.read_file import PredictionFile
 
 _WORD = (
@@ -39,7 +39,7 @@ def sklearn_order(classes: Sequence[str], *, string_labels: bool) -> list[str]:
 
 
 def add_class_probabilities(file: PredictionFile, classes: Sequence[str]) -> PredictionFile:
-    """Find probabilities that can be recognized only once the classes are known."""
+    """Find probabilities that can be recognized only once the classes are known, in order."""
     roles = file.roles
     if roles.probabilities:
         return replace(file, roles=_reread_unknown_classes(file, classes))
@@ -51,9 +51,12 @@ def add_class_probabilities(file: PredictionFile, classes: Sequence[str]) -> Pre
     spare = [
         n for n in (*roles.predicted, *roles.others) if n in file.table.frame and n not in stated
     ]
-    found = _find_named_after_classes(
-        file, [n for n in spare if parsing.is_share(file[n])], classes
-    )
+    shares = [name for name in spare if parsing.is_share(file[name])]
+    found = _find_named_after_classes(file, shares, classes) if file.table.named else {}
+    numbered = [str(at) for at in range(len(classes))]
+    is_array = shares == numbered or (not file.table.named and len(shares) == len(classes))
+    if by_order := not found and is_array and sum_to_one([file[name] for name in shares]):
+        found = dict(zip(shares, classes, strict=True))
     vectors = (n for n in spare if names.is_score(n) and parsing.is_vector(file[n]))
     used = {*stated, *found}
     if not found and (vector := next(vectors, None)):
@@ -64,9 +67,8 @@ def add_class_probabilities(file: PredictionFile, classes: Sequence[str]) -> Pre
     if not found or len(stated) > 1:
         return file
     others = tuple(name for name in (*roles.predicted, *roles.others) if name not in used)
-    return replace(
-        file, roles=replace(roles, predicted=tuple(stated), probabilities=found, others=others)
-    )
+    roles = replace(roles, predicted=tuple(stated), probabilities=found, by_order=by_order)
+    return replace(file, roles=replace(roles, others=others))
 
 
 def read_lone_score(
@@ -80,8 +82,7 @@ def read_lone_score(
     # How often a row that is predicted as the second class scores above one of the first.
     above = float(np.mean((own > 0.5) == second))
     if 0 < (count := int(second.sum())) < len(own):
-        ranks = pl.Series(own).rank().to_numpy()
-        above = (ranks[second].mean() - (count + 1) / 2) / (len(own) - count)
+        above = roc_area(own, second)
     is_confidence = bool(names.split_words(column.name) & names.CONFIDENCE_WORDS)
     if own.min() >= 0.5:
         # It is the predicted class's probability, unless a high threshold explains it as well.
@@ -92,12 +93,6 @@ def read_lone_score(
     if max(above, 1 - above) < (1 if is_confidence else _AGREEMENT):
         return None
     return Probabilities([column], [int(above > 0.5)], place)
-
-
-def sum_to_one(columns: Sequence[pl.Series]) -> bool:
-    """Whether the columns are, on most lines, one system's probabilities."""
-    total = sum(parsing.parse_floats(each.head(parsing.SAMPLE_ROWS)).to_numpy() for each in columns)
-    return len(columns) > 1 and bool(np.mean(abs(total - 1) <= SUM_TOLERANCE) > _AGREEMENT)
 
 
 def _reread_unknown_classes(file: PredictionFile, classes: Sequence[str]) -> PredictionColumns:

@@ -16,7 +16,7 @@ from evalkit.core.target import NO_CLASS
 from evalkit.io.labels import encode_labels, match_labels
 from evalkit.io.predictions import names, parsing, score_columns, wide
 from evalkit.io.predictions.predicted_labels import PredictedLabels
-from evalkit.io.predictions.probabilities import Probabilities
+from evalkit.io.predictions.probabilities import Probabilities, sum_to_one
 from evalkit.io.predictions.read_file import PredictionFile
 
 
@@ -115,7 +115,7 @@ class SystemFinder:
             elif predicted.valid_share > (0.5 if parsing.is_numeric(top) and not roles.row else 0):
                 labels[name] = predicted.codes
         is_binary = len(self.classes) == 2
-        if not is_binary or score_columns.sum_to_one([file[name] for name in fractions]):
+        if not is_binary or sum_to_one([file[name] for name in fractions]):
             fractions = {}
         labels = {n: each for n, each in labels.items() if not wide.names_outcome(n)} or labels
         models = {n: None for n in fractions if wide.names_model(n) and parsing.is_share(file[n])}
@@ -138,7 +138,7 @@ class SystemFinder:
         # `Report.predictions` has each system's probabilities in such columns.
         own = {f"{name}:p_{each}": each for each in self.classes}
         is_scored = all(column in file.table.frame for column in own)
-        is_scored = is_scored and score_columns.sum_to_one([file[column] for column in own])
+        is_scored = is_scored and sum_to_one([file[column] for column in own])
         scores = self._read_per_class(file, own) if is_scored else None
         return SystemColumns(name, self._read_labels(file, name, lines), scores)
 
@@ -185,7 +185,10 @@ class SystemFinder:
             twice = [n for n, code in zip(columns, codes, strict=True) if codes.count(code) > 1]
             raise InputError(f"{file.name}: {listing(twice)} are for the same class. Keep one.")
         ordered = sorted(zip(codes, columns, strict=True))
-        return Probabilities([file[name] for _, name in ordered], sorted(codes), file.table.place)
+        # The 1 of a lone `prob_1` may be a position.
+        is_assumed = file.roles.by_order or (len(codes) == 1 and not ordered[0][1].startswith("p_"))
+        scores = [file[name] for _, name in ordered]
+        return Probabilities(scores, sorted(codes), file.table.place, is_assumed)
 
     def _read_matrix(self, file: PredictionFile) -> Probabilities:
         matrix = np.asarray(file.table.matrix, np.float64)
@@ -196,7 +199,8 @@ class SystemFinder:
             )
         order = score_columns.sklearn_order(self.observed, string_labels=self.string_labels)
         columns = [pl.Series(f"p_{name}", each) for name, each in zip(order, matrix.T, strict=True)]
-        return Probabilities(columns, list(map(self.classes.index, order)), file.table.place)
+        codes = list(map(self.classes.index, order))
+        return Probabilities(columns, codes, file.table.place, is_assumed=True)
 
     def _read_positive(self, file: PredictionFile, column: str) -> Probabilities:
         if len(self.classes) > 2:
@@ -211,4 +215,4 @@ class SystemFinder:
                 f"{file.name}: {column!r} is the probability of which class, "
                 f"{self.classes[0]!r} or {self.classes[1]!r}? Name it with --positive."
             )
-        return Probabilities([file[column]], [self.positive], file.table.place)
+        return Probabilities([file[column]], [self.positive], file.table.place, is_assumed=True)

@@ -16,10 +16,10 @@ from evalkit.io import column_names, labels
 from evalkit.io.clusters.entities import is_entity
 from evalkit.io.clusters.rows import make_rows
 from evalkit.io.column_roles import check_groups
-from evalkit.io.predictions import columns
-from evalkit.io.predictions.joining import JoinedFile, gather_lines
+from evalkit.io.predictions import columns, parsing
+from evalkit.io.predictions.joining import JoinedFile
 from evalkit.io.predictions.read_file import PredictionFile
-from evalkit.io.predictions.row_keys import ABSENT, RowKeys
+from evalkit.io.predictions.row_keys import ABSENT, RowKeys, gather_lines
 from evalkit.io.predictions.samples import has_samples, report_samples
 from evalkit.io.python_objects import as_text, strip_text
 
@@ -59,8 +59,39 @@ def merge_true_labels(joined: Sequence[JoinedFile], reading: ReadOptions) -> Tru
         joined = [JoinedFile(each.file, each.lines[:, codes != NO_CLASS]) for each in joined]
         codes = codes[codes != NO_CLASS]
     where = f"{labelled[0].file.name}: the label column {labelled[0].file.roles.label!r}"
+    if "task" not in reading.given:
+        _check_placeholders(encoded.classes, [each.file for each in joined], where)
     labels.check_labels(replace(encoded, codes=(codes,)), where, reading.given, for_training=False)
     return TrueLabels(encoded.classes, codes, joined, tuple(findings))
+
+
+def _check_placeholders(
+    classes: Sequence[str], files: Sequence[PredictionFile], where: str
+) -> None:
+    """Ask about -100 and -1, with which PyTorch and Hugging Face mark rows that have no label."""
+    numbers = parsing.parse_floats(pl.Series(classes, dtype=pl.String))
+    is_odd = (numbers < 0).sum() == (numbers.is_in([-1.0, -100.0])).sum() < len(classes) - 1
+    for name, number in zip(classes, numbers, strict=True):
+        is_placeholder = number == -100 or (number == -1 and is_odd)
+        if is_placeholder and not any(_may_predict(each, name, len(classes)) for each in files):
+            raise InputError(
+                f"{where} has {name}, which no system predicts. If it marks rows without a label, "
+                f"add --missing={name} to leave them out. If it is a class, add --task "
+                "classification."
+            )
+
+
+def _may_predict(file: PredictionFile, label: str, classes: int) -> bool:
+    roles, matrix = file.roles, file.table.matrix
+    if matrix is not None:
+        return bool(matrix.shape[1] == classes)
+    shares = [name for name in roles.predicted if parsing.is_fractional(file[name].head(1000))]
+    answers = (strip_text(file[name].unique()) for name in roles.predicted if name not in shares)
+    return (
+        bool(roles.row)
+        or classes in (len(roles.probabilities), len(shares))
+        or any((parsing.parse_floats(each) == float(label)).any() for each in answers)
+    )
 
 
 def _conflict_error(

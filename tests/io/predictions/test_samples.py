@@ -42,7 +42,7 @@ FORMS = {
     "shuffled": (None, files("id", "label")),
     **{
         name: (None, files("id", "label", "number", number=name))
-        for name in ("sample", "epoch", "repeat", "seed", "sample_idx")
+        for name in ("sample", "epoch", "repeat", "sample_idx")
     },
     "a true label for each item": (shuffled(TRUTH), files("id")),
     "a true label for each line": (DATA["label"].to_list(), files("id", mix=False)),
@@ -138,3 +138,33 @@ def test_rows_that_share_an_id_but_not_a_label_are_matched_by_position():
     assert correct(judged(data["id", "label"], given)) == right(DATA)
     with pytest.raises(EvalkitError, match="in the same order"):
         judged(data["id", "label"], {**given, "b": shuffled(given["b"])})
+
+
+@pytest.mark.parametrize("name", ["seed", "run_id", "random_seed"])
+def test_training_runs_are_not_samples(name):
+    given = files("id", "label", "number", number=name)
+    with pytest.raises(EvalkitError, match=r"between training runs.*call the column 'sample'"):
+        judged(None, given)
+    renamed = {system: each.rename({name: "sample"}) for system, each in given.items()}
+    assert correct(judged(None, renamed)) == right(DATA)
+
+
+@pytest.mark.parametrize("name", ["epoch", "sample", "repeat"])
+def test_samples_that_improve_with_their_number_are_not_pooled(name):
+    learned = pl.when(pl.col("number") > 5).then("label").otherwise("a")
+    given = DATA.select("id", "label", pl.col("number").alias(name), prediction=learned)
+    with pytest.raises(EvalkitError, match=rf"to 100.0%.*'system'.*--ignore {name}"):
+        judged(None, given)
+    assert len(judged(None, given.rename({name: "system"}))["systems"]) == SAMPLES
+    assert "over 80 groups" in judged(None, given, ignore=[name])["design"]["method"]
+
+
+@pytest.mark.parametrize("names", [("repeat", "fold"), ("rep", "kfold"), ("repeat_id", "cv_fold")])
+def test_repeated_cross_validation_needs_ids(names):
+    numbers = pl.col("number").alias(names[0]), (pl.col("id") % 5).alias(names[1])
+    given = DATA.select("id", *numbers, "label", "a", "b")
+    for frame in (given.drop("id"), given.drop("id").with_row_index("Unnamed: 0")):
+        with pytest.raises(EvalkitError, match=rf"numbered by '{names[0]}'.*--id"):
+            judged(None, frame)
+    run = evalkit.compare_predictions(None, given).result.run
+    assert (len(run.rows), len(run.folds)) == (ITEMS, 5 * SAMPLES)
