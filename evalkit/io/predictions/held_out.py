@@ -57,10 +57,10 @@ def _read_split(file: PredictionFile) -> Index:
     parts = {value: names.split_part(name, value) for value in column.unique().sort()}
     tested = [value for value, part in parts.items() if part == "test"]
     tested = tested or [value for value, part in parts.items() if part != "train"]
-    if len(tested) != 1 or not parts[tested[0]]:
+    if len(tested) != 1 or not all(parts.values()):
         raise InputError(
-            f"{file.name}: which rows are the test set? {name!r} has {listing(parts)}. Mark them, "
-            "and no others, as 'test'. If the values are folds of a cross-validation, call the "
-            f"column 'fold'. To score every row, add --ignore {shlex.quote(name)}."
+            f"{file.name}: which rows are the test set? {name!r} has {listing(parts)}. Mark them "
+            "'test', and the others 'train'. If the values are folds of a cross-validation, "
+            f"call the column 'fold'. To score every row, add --ignore {shlex.quote(name)}."
         )
     return np.flatnonzero(column == tested[0])

@@ -67,6 +67,8 @@ def numbers_samples(table: Table, row_id: str | None, label: str | None, name: s
         return False
     if row_id and (ids := count_distinct(table, row_id)) < len(table):
         pairs = table.frame[[row_id, name]].unique()
+        if names.is_training_run(name):  # Each run may have drawn its own test set.
+            return len(pairs) > ids
         return pairs[name].unique_counts().max() == ids
     return parsing.is_numeric(column) and has_copies(table, row_id, label, name)
 

@@ -85,8 +85,8 @@ def check_copies(table: Table, roles: PredictionColumns) -> None:
             fix = f"add --ignore {shlex.quote(roles.sample)}"
         repeats = " If they are repeats of a cross-validation, call it 'repeat'."
         raise InputError(
-            f"{table.name} has a line for each item and {roles.sample!r}. evalkit does not model "
-            "the variation between training runs, so it would take a lucky run for a better "
+            f"{table.name} has lines from several values of {roles.sample!r}. evalkit does not "
+            "model the variation between training runs, so it would take a lucky run for a better "
             f"method. Keep one run of each system or, if the lines are samples of one trained "
             f"model, {fix}.{repeats if roles.fold and not roles.repeat else ''}"
         )

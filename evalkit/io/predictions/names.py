@@ -80,7 +80,7 @@ def is_sample(name: str) -> bool:
 
 def is_training_run(name: str) -> bool:
     """Whether a name, such as `seed`, usually numbers separately trained models."""
-    return is_sample(name) and bool(split_words(name) & {"seed", "run"})
+    return _is_called(name, {"seed", "run"}, _NUMBER_WORDS | {"random", "train", "training"})
 
 
 def is_fold(name: str) -> bool:
@@ -109,7 +109,8 @@ def split_part(column: str, value: str) -> str | None:
     parts = [part for part, spellings in _PARTS.items() if words & spellings]
     if flag is None:
         return next(iter(parts), None)
-    if len(parts) != 1 or not ("is" in words or len(words) == 1) or words & {"valid", "eval"}:
+    # A column of flags called `test` or `is_valid` may be a system, or describe the row.
+    if parts != ["train"] and words != {"is", "test"}:
         return None
     return parts[0] if flag else "test" if parts == ["train"] else "train"
 

@@ -32,9 +32,19 @@ def test_only_the_test_rows_are_scored(form):
     assert "Only the 20 test rows" in findings(report)["test_rows_only"]
 
 
-@pytest.mark.parametrize("parts", [["train", "test_a", "test_b"], ["train", "x", "x"], [0, 1, 2]])
+@pytest.mark.parametrize(
+    "parts", [["train", "test_a", "test_b"], ["train", "test", "ood"], [0, 1, 2]]
+)
 def test_an_unclear_test_set_is_asked_about(parts):
     given = DATA.with_columns(split=pl.Series(parts * 20))
     with pytest.raises(EvalkitError, match=r"which rows are the test set.*--ignore split"):
         judged(None, given)
     assert correct(judged(None, given, ignore=["split"])) == right(DATA)
+
+
+def test_a_system_may_be_called_test():
+    given = predicted(classes=("0", "1")).rename({"b": "test"})
+    assert correct(judged(None, given, systems=["a", "test"])) == right(given, ["a", "test"])
+    assert correct(judged(None, given.rename({"a": "prediction"}))) == {
+        "system 1": right(given, "a")["a"]
+    }

@@ -168,3 +168,9 @@ def test_repeated_cross_validation_needs_ids(names):
             judged(None, frame)
     run = evalkit.compare_predictions(None, given).result.run
     assert (len(run.rows), len(run.folds)) == (ITEMS, 5 * SAMPLES)
+
+
+def test_training_runs_may_have_different_test_sets():
+    given = DATA.filter((pl.col("id") + pl.col("number")) % 3 > 0).rename({"number": "seed"})
+    with pytest.raises(EvalkitError, match="between training runs"):
+        judged(None, given)
