@@ -104,8 +104,13 @@ class _Adapter(Component):
         return not tags_apply or bool(self.tags.input_tags.sparse)
 
     def takes(self, inputs: Inputs) -> Form:
-        if self._find_params("transformers"):  # A ColumnTransformer picks its own columns.
-            return "frame"
+        if found := self._find_params("transformers"):  # A ColumnTransformer picks its own columns.
+            if inputs.given is None or inputs.given_in_full is None:
+                return "frame"
+            # Ids must not reach it through `remainder` or a selector of types.
+            picks = [pick for each in found.values() for *_, pick in each if not callable(pick)]
+            features = list(inputs.given.columns)
+            return "raw" if all(c in features for p in picks for c in np.ravel(p)) else "frame"
         if self._is_composite or (self.tags and not self.tags.input_tags.two_d_array):
             return "raw"
         if inputs.kind == "text":

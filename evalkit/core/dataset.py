@@ -33,6 +33,8 @@ class Inputs:
     """The columns that have no role, and are not in `table` since they hold lists or codes."""
     unreadable: str | None = None
     """Why the columns beside a text cannot be converted. It stops only pipelines that read them."""
+    given_in_full: Any = None
+    """`X` with the columns that `given` leaves out, such as ids, for estimators that name them."""
 
     @property
     def kind(self) -> Literal["text", "table", "matrix"]:

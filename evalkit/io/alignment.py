@@ -13,7 +13,8 @@ from evalkit.core.options import ReadOptions
 from evalkit.io import column_names, sources
 from evalkit.io.column_names import match_name
 from evalkit.io.column_roles import ColumnRoles
-from evalkit.io.python_objects import as_text, strip_text
+from evalkit.io.python_objects import add_index_columns, as_text, strip_text
+from evalkit.io.vectors import expand_vectors
 from evalkit.pipeline.registry import Registry
 from evalkit.plugin.readers import File, Table
 
@@ -42,6 +43,9 @@ def align_columns(
     table: Table, first: Table, roles: ColumnRoles, reading: ReadOptions, *, has_labels: bool = True
 ) -> Table:
     """Match a table's columns to those of `first` by name or, without a header, by position."""
+    table = add_index_columns(table)
+    if not roles.text or roles.text_is_guess:
+        table = expand_vectors(table, reading)
     if table.matrix is not None and first.matrix is None and roles.text is None:
         table = _matrix_to_columns(table, roles)
     if (table.matrix is None) != (first.matrix is None):

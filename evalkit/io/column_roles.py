@@ -9,14 +9,15 @@ import polars as pl
 
 from evalkit.core.errors import InputError, UsageError
 from evalkit.core.options import ReadOptions
-from evalkit.io import column_names, column_types, dates, other_tasks
+from evalkit.io import column_names, column_types, dates, other_tasks, units
 from evalkit.io.column_names import require_column
 from evalkit.io.column_types import quote_cell
-from evalkit.io.python_objects import strip_text
+from evalkit.io.python_objects import index_names, strip_text
 from evalkit.plugin.readers import Table
 
 PROSE_WORDS = 6
 """A column of full names has about four words in a cell."""
+FEW_CLASSES = 10
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,12 @@ def find_roles(table: Table, reading: ReadOptions) -> ColumnRoles:
     ignored = {resolve(name) for name in reading.ignore}
     if label and label in {text, row_id, group, *ignored}:
         raise UsageError(f"The column {label!r} is the label, so it cannot have another role.")
+    if reading.group is None and table.group not in ignored:
+        group = table.group
     taken = {label, text, row_id, group, *ignored}
     free = [name for name in columns if name not in taken]
-    ids = [name for name in free if name != table.label and _is_id(table, name)]
+    index = [name for name in index_names(table) if name in free]
+    ids = [name for name in free if name != table.label and (name in index or _is_id(table, name))]
     free = [name for name in free if name not in ids]
     label = label or _find_label(table, free, text)
     free = [name for name in free if name != label]
@@ -55,7 +59,7 @@ def find_roles(table: Table, reading: ReadOptions) -> ColumnRoles:
             text = _find_text(table, [row_id])
     if row_id is None and reading.id is None:
         unique = (name for name in ids if table.frame[name].head(10_000).is_unique().all())
-        row_id = column_names.match_name("id", ids) or next(unique, None)
+        row_id = column_names.match_name("id", ids) or next(unique, None) or next(iter(index), None)
     features = tuple(name for name in free if name != text and table.frame[name].count())
     named = text == table.text or column_names.normalize_name(text or "") in column_names.ONLY_TEXTS
     return ColumnRoles(
@@ -97,6 +101,8 @@ def _find_label(table: Table, free: list[str], text: str | None) -> str:
         other_tasks.check_single_label_column(table)
         return str(table.label)
     found = column_names.find_conventional(column_names.LABELS, free)
+    if len(found) == 1 and column_names.normalize_name(found[0]) in column_names.LABELS[-1]:
+        found += _find_rival_labels(table, free, found[0], text)
     if not found and len(free) > (1 if text else 2):
         varying = _first_varying(table, free, 3)
         free = varying if len(varying) == (1 if text else 2) else free
@@ -121,6 +127,18 @@ def _find_label(table: Table, free: list[str], text: str | None) -> str:
     raise _ambiguous_role_error(table, "label", found or table.frame.columns, fix)
 
 
+def _find_rival_labels(table: Table, free: list[str], label: str, text: str | None) -> list[str]:
+    """Return the columns that are as likely to be the label as one named `category` or the like."""
+    normalize = column_names.normalize_name
+    if len(free) + bool(text) < 3 or (label == free[-1] and normalize(label) in ("y", "outcome")):
+        return []
+    flags = [name for name in free if re.match(r"(?i:is|has)([\W_]|(?-i:[A-Z][a-z]))", name)]
+    last = [] if column_names.find_conventional(column_names.TEXTS, free[-1:]) else free[-1:]
+    others = [name for name in dict.fromkeys([*flags, *last]) if name != label]
+    most = min(FEW_CLASSES, len(table) / 2)
+    return [name for name in others if 1 < table.frame[name].drop_nulls().n_unique() <= most]
+
+
 def _find_text(table: Table, free: list[str]) -> str | None:
     if table.text in free:
         return table.text
@@ -138,6 +156,7 @@ def _find_text(table: Table, free: list[str]) -> str | None:
         prose = varied or [name for name in only if name in filled and words[name] >= 3]
     found = [name for name in named if name in varied or words[name] >= 2] or prose
     found = [name for name in found if not _holds_dates(table.frame[name])]
+    found = [name for name in found if not units.find_unit(samples[name])]
     if len(found) > 1 and not _first_varying(table, [n for n in free if n not in found], 1):
         fix = "--text COL; pipelines that start with columns+ then read the others too"
         raise _ambiguous_role_error(table, "text", found, fix)

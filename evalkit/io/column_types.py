@@ -8,7 +8,7 @@ import polars as pl
 
 from evalkit.core.errors import InputError
 from evalkit.core.options import ReadOptions
-from evalkit.io import dates
+from evalkit.io import dates, units
 from evalkit.io.python_objects import as_text
 
 MISSING = {"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"}
@@ -75,7 +75,9 @@ def convert_columns(
     frame = frame.select(~pl.selectors.nested())
     frame = frame.with_columns(pl.col(pl.Duration, pl.Time).to_physical())
     markers = pl.Series([*MISSING, *reading.missing]).str.strip_chars()
-    formats = (COMMA, POINT) if _has_decimal_commas(frame[:training]) else (POINT, COMMA)
+    frame = _strip_units(frame, training, markers)
+    commas = _has_decimal_commas(frame[:training]) or _has_thousands_points(frame[:training])
+    formats = (COMMA, POINT) if commas else (POINT, COMMA)
     columns = {column.name: column for column in _cast_plain_numbers(frame, formats[0])}
     for name in _find_compact_dates(pl.DataFrame(columns)[:training]):
         del columns[name]
@@ -146,6 +148,43 @@ def _has_decimal_commas(frame: pl.DataFrame) -> bool:
         return False
     cells = cells.str.strip_chars()
     return COMMA.parse(cells).count() > POINT.parse(cells).count()
+
+
+def _has_thousands_points(frame: pl.DataFrame) -> bool:
+    """Whether a column has numbers like `950` and `1.250`, and no column has a decimal point.
+
+    A program that writes three decimals would write `950.000`, or else `1.25`.
+    """
+    strings = frame.select(pl.col(pl.String)).gather_every(max(1, frame.height // SAMPLE))
+    if not strings.width:
+        return False
+    cells = strings.unpivot(variable_name="\0column", value_name="\0cell")
+    if not cells["\0cell"].str.contains(r"\d\.\d{3}(\D|$)").any():
+        return False
+    cell = pl.last().str.strip_chars(" %$€£¥")
+    grouped = cell.str.contains(r"^-?[1-9]\d{0,2}(\.\d{3})+$")
+    if cells.select((cell.str.contains(r"^-?\d*\.\d+$") & ~grouped).any()).item():
+        return False
+    largest = cell.cast(pl.Int64, strict=False).abs().max()
+    # A few values such as 2 and 1.125 have three decimals by chance.
+    least = pl.when(cell.filter(grouped).n_unique() < 5).then(100).otherwise(1)
+    found = cells.group_by("\0column").agg(found=grouped.any() & largest.is_between(least, 999))
+    return found["found"].any()
+
+
+def _strip_units(frame: pl.DataFrame, training: int, markers: pl.Series) -> pl.DataFrame:
+    """Reduce amounts such as `470 kg` to their numbers, in columns that have one unit."""
+    stripped, missing = [], set(markers)
+    for column in frame.select(pl.col(pl.String)):
+        top = [cell for cell in column.head(20).to_list() if cell]
+        if top and all(map(NUMBER.fullmatch, top)):
+            continue
+        if unit := units.find_unit(
+            [c for c in sample_values(column[:training]) if c not in missing]
+        ):
+            known = _mask_missing(column.str.strip_chars(PADDING).to_frame(), markers).to_series()
+            stripped.append(units.strip_unit(known, unit))
+    return frame.with_columns(stripped)
 
 
 def _cast_plain_numbers(frame: pl.DataFrame, number_format: NumberFormat) -> list[pl.Series]:

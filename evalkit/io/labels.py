@@ -213,6 +213,11 @@ def _numeric_value(name: str) -> Hashable:
     return Decimal(name) if NUMERIC_LABEL.fullmatch(name) else name
 
 
+def spelling_key(name: str) -> Hashable:
+    """Return a value that is equal for the spellings of one label or category."""
+    return _numeric_value(str(_normalize(name)))
+
+
 def merge_categories(table: pl.DataFrame) -> tuple[pl.DataFrame, list[Finding]]:
     """Merge nearly equal categories of each feature, except short codes such as `Aa` and `aa`."""
     phrases = []

@@ -11,6 +11,7 @@ import polars as pl
 
 from evalkit.core.arrays import is_sparse, to_canonical_csr
 from evalkit.core.errors import InputError, listing
+from evalkit.io.row_index import RowIndex
 from evalkit.plugin.readers import Table
 
 
@@ -50,6 +51,8 @@ def to_series(values: Any, name: str = "") -> pl.Series:
         raise InputError(f"{name} must have a value per row, not be a {type(values).__name__}.")
     items = values.tolist() if isinstance(values, np.ndarray) else list(values)
     kinds = set(map(type, items)) - {type(None)}
+    if kinds == {np.ndarray} and all(item is None or item.ndim == 1 for item in items):
+        return pl.Series(name, [i if i is None else i.tolist() for i in items], strict=False)
     if kinds in ({str}, {bool}, {int}, {float}, {int, float}, {list}):
         return pl.Series(name, items, strict=False)
     return pl.Series(name, [_format_value(item) for item in items], pl.String)
@@ -102,10 +105,34 @@ def from_arrays(features: Any, labels: Any = None) -> Table:
     name = "label"
     while name in table.frame.columns:
         name += "_"
-    column = to_series(labels, "y").alias(name)
+    column = to_series(_order_labels(labels, features), "y").alias(name)
     if len(column) != len(table):
         raise InputError(f"X has {len(table):,} rows, but y has {len(column):,}.")
     return replace(table, frame=pl.DataFrame([*table.frame, column]), label=name)
+
+
+def _order_labels(labels: Any, features: Any) -> Any:
+    """Put a pandas `y` in the order of a pandas `X`."""
+    index, reference = RowIndex.of(labels, "y"), RowIndex.of(features, "X")
+    if not index or not reference or (order := index.order_like(reference)) is None:
+        return labels
+    if reference.is_fresh:  # As it is when X was transformed after both were shuffled.
+        raise index.conflict(reference, "the same values in another order")
+    return labels.iloc[order]
+
+
+def index_names(table: Table) -> list[str]:
+    """Return the names in a pandas index that are not also those of the frame's columns."""
+    index, columns = RowIndex.of(table.given, ""), getattr(table.given, "columns", ())
+    names = index.values.names if index else ()
+    return [name for name in names if isinstance(name, str) and name not in columns]
+
+
+def add_index_columns(table: Table) -> Table:
+    """Add each named level of a pandas index as a column."""
+    names = [name for name in index_names(table) if name not in table.frame]
+    levels = [to_series(table.given.index.get_level_values(name), name) for name in names]
+    return replace(table, frame=pl.DataFrame([*table.frame, *levels])) if levels else table
 
 
 def _features_to_table(given: Any) -> Table:

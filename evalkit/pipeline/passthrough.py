@@ -25,6 +25,8 @@ class Given(Featurizer):
 
     def extract(self, source: Inputs) -> Features:
         x, given = source.matrix, source.given
+        if self.form == "frame" and source.given_in_full is not None:
+            given = source.given_in_full
         if x is not None and is_sparse(x):
             return Features(with_int32_indices(x))
         if self.form == "matrix" or (given is None and x is not None):

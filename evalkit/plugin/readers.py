@@ -161,6 +161,8 @@ class Table:
     """For each column that the file stores as class numbers, the names that replaced them."""
     parts: Sequence[tuple[str, int]] = ()
     """The name and the row count of each file, if there are several. evalkit fills it in."""
+    group: str | None = None
+    """The column of groups, if the format says which it is."""
 
     def __len__(self) -> int:
         return self.frame.height if self.matrix is None else int(self.matrix.shape[0])

@@ -157,3 +157,32 @@ def test_empty_columns_are_no_features(load, write):
     assert load(write("label,text,unused\na,b c,\nb,c d,\n")).inputs.table is None
     with pytest.raises(InputError, match="has no features"):
         load(write("label,unused,spare\na,,NA\nb,,NA\n"))
+
+
+def _two_valued(header):
+    cells = {"amount": "{}.5", "text": "a few words {}", "Message": "a few words {}"}
+    names = header.split(",")
+    lines = [",".join(cells.get(n, "pq"[i % 2]).format(i * 7) for n in names) for i in range(12)]
+    return "\n".join([header, *lines])
+
+
+@pytest.mark.parametrize(
+    "header", ["amount,category,is_fraud", "hasChurned,amount,category", "category,amount,sold"]
+)
+def test_a_weakly_named_label_with_a_rival_must_be_named(load, write, header):
+    with pytest.raises(InputError, match="which column is the label"):
+        load(write(_two_valued(header)))
+    assert load("a.csv", label="category").source.roles["label"] == ("category",)
+
+
+@pytest.mark.parametrize(
+    ("header", "label"),
+    [
+        ("text,category", "category"),
+        ("Category,Message", "Category"),
+        ("has_loan,amount,y", "y"),
+        ("island,amount,category", "category"),
+    ],
+)
+def test_a_weakly_named_label_without_a_rival_is_used(load, write, header, label):
+    assert load(write(_two_valued(header))).source.roles["label"] == (label,)

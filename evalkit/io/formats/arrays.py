@@ -2,11 +2,13 @@
 
 import io
 import math
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
+from evalkit.core.dataset import Finding
 from evalkit.core.errors import InputError, listing
 from evalkit.core.options import ReadOptions
 from evalkit.io import compression, python_objects
@@ -14,7 +16,7 @@ from evalkit.plugin.readers import File, Reader, Table
 
 
 class Npz(Reader):
-    """A NumPy archive with the arrays `X` and `y`."""
+    """A NumPy archive with the arrays `X`, `y` and, optionally, `groups`."""
 
     suffixes: ClassVar[tuple[str, ...]] = (".npz",)
 
@@ -30,8 +32,21 @@ class Npz(Reader):
                     f"{file.name} holds {listing(archive.files)}, but needs X and y."
                     " Write it with numpy.savez(file, X=X, y=y)."
                 )
-            labels = archive[arrays["y"]] if "y" in arrays else None
-            return python_objects.from_arrays(archive[arrays["x"]], labels)
+            labels = archive[arrays.pop("y")] if "y" in arrays else None
+            table = python_objects.from_arrays(archive[arrays.pop("x")], labels)
+            if name := arrays.pop("groups", None) or arrays.pop("group", None):
+                groups = python_objects.to_series(archive[name], name)
+                if len(groups) != len(table):
+                    raise InputError(
+                        f"{file.name}: X has {len(table):,} rows, but {name} has {len(groups):,}."
+                    )
+                table = replace(table, frame=pl.DataFrame([*table.frame, groups]), group=name)
+        if not arrays:
+            return table
+        message = (
+            f"Of {file.name}, only X, y and groups are read, and not {listing(arrays.values())}."
+        )
+        return replace(table, findings=[Finding("arrays_not_read", message)])
 
 
 class Idx(Reader):
