@@ -8,7 +8,7 @@ import polars as pl
 from evalkit.core.dataset import Finding
 from evalkit.core.errors import listing
 from evalkit.io import labels
-from evalkit.io.python_objects import as_text, strip_text
+from evalkit.io.python_objects import strip_text
 from evalkit.plugin.readers import Table
 
 _MATCHED, _FEW = 200, 30
@@ -21,8 +21,9 @@ _FLAGS = dict.fromkeys(("true", "t", "yes", "y"), "1") | dict.fromkeys(
 def match_categories(table: Table, first: Table, features: Sequence[str]) -> Table:
     """Spell each category as `first` does, where only one of its categories can be meant."""
     changed, phrases = [], []
+    wanted = set(table.frame.columns) - (_find_numeric(table.frame) & _find_numeric(first.frame))
     for name in features:
-        if name in table.frame and (found := _match(table.frame[name], first.frame[name])):
+        if name in wanted and (found := _match(table.frame[name], first.frame[name])):
             changed.append(strip_text(table.frame[name]).replace(found))
             phrases += [f"{old!r} as {new!r} in {name!r}" for old, new in found.items()]
     if not changed:
@@ -37,7 +38,7 @@ def match_categories(table: Table, first: Table, features: Sequence[str]) -> Tab
 
 def _match(column: pl.Series, training: pl.Series) -> dict[str, str]:
     pair = training, column
-    if any(each.dtype.is_nested() for each in pair) or all(map(_holds_numbers, pair)):
+    if any(each.dtype.is_nested() for each in pair):
         return {}
     if any(each.head(5 * _MATCHED).n_unique() > _MATCHED for each in pair):
         return {}
@@ -52,10 +53,11 @@ def _match(column: pl.Series, training: pl.Series) -> dict[str, str]:
     return {old: new[0] for old, new in matches.items() if len(new) == 1 and new[0] not in found}
 
 
-def _holds_numbers(column: pl.Series) -> bool:
-    top = as_text(column.head(100))
-    numbers = top.cast(pl.Float64, strict=False).count()
-    return column.dtype.is_numeric() or (column.dtype == pl.String and numbers > top.count() / 2)
+def _find_numeric(frame: pl.DataFrame) -> set[str]:
+    """Return the columns that start with mostly numbers, all at once since there may be many."""
+    top = frame.head(100).select(pl.selectors.numeric() | pl.selectors.string())
+    pairs = zip(top, top.cast(pl.Float64, strict=False), strict=True)
+    return {old.name for old, new in pairs if new.count() > old.count() / 2}
 
 
 def _key(value: str, flags: bool) -> Hashable:

@@ -159,11 +159,10 @@ def _has_thousands_points(frame: pl.DataFrame) -> bool:
     if not strings.width:
         return False
     cells = strings.unpivot(variable_name="\0column", value_name="\0cell")
-    if not cells["\0cell"].str.contains(r"\d\.\d{3}(\D|$)").any():
-        return False
     cell = pl.last().str.strip_chars(" %$€£¥")
     grouped = cell.str.contains(r"^-?[1-9]\d{0,2}(\.\d{3})+$")
-    if cells.select((cell.str.contains(r"^-?\d*\.\d+$") & ~grouped).any()).item():
+    decimal = cell.str.contains(r"^-?\d*\.\d+$") & ~grouped
+    if any(some.select(decimal.any()).item() for some in (cells.head(10 * SAMPLE), cells)):
         return False
     largest = cell.cast(pl.Int64, strict=False).abs().max()
     # A few values such as 2 and 1.125 have three decimals by chance.

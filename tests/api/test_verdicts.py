@@ -306,7 +306,10 @@ def test_no_roc_curve_shows_skill_that_only_pooling_the_folds_gives():
 
 
 def test_a_column_that_cannot_be_a_feature_is_named():
-    unusable = {"vector": [[0.5, n] for n in range(100)], "weight": [f"{n}x9" for n in range(100)]}
+    unusable = {
+        "vector": [["a", str(n)] for n in range(100)],
+        "weight": [f"{n}x9" for n in range(100)],
+    }
     frame = weak_signal(100).with_columns(pl.DataFrame(unusable), empty=pl.lit("NA"))
     [found] = (
         f for f in evalkit.compare(frame, "tree").to_dict()["findings"] if "left_out" in f["code"]

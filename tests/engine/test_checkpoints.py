@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 import evalkit
 from evalkit.io.runs.folder import RunFolder, claim_folder
@@ -186,9 +188,9 @@ def test_an_estimator_that_is_given_a_frame_sees_a_change_in_any_column(bench):
 
     def correct(column):
         x = pd.DataFrame({"size": np.arange(40) // 2, "store_id": column})
-        report = evalkit.compare(
-            (x, y), [LogisticRegression()], split="round-robin", folds=3, out=bench.out
-        )
+        store = make_column_transformer(("passthrough", ["store_id"]))
+        model = make_pipeline(store, LogisticRegression())
+        report = evalkit.compare((x, y), [model], split="round-robin", folds=3, out=bench.out)
         return report.to_dict()["systems"][0]["correct"]
 
     assert correct(y) == 40 > correct(y * 0)
