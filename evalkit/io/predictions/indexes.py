@@ -7,12 +7,8 @@ from typing import Any
 
 import polars as pl
 
-<<<<<<< HEAD
-from evalkit.core.arrays import Index
 from evalkit.core.errors import InputError
 from evalkit.io.predictions.id_columns import is_index
-=======
->>>>>>> tables2
 from evalkit.io.predictions.read_file import PredictionFile
 from evalkit.io.predictions.row_keys import RowIds
 from evalkit.io.python_objects import as_text, to_series
