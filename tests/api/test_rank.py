@@ -163,13 +163,29 @@ def test_lower_errors_are_better(name):
     assert ranks(ranked(WIDE, metric=name)) == MIRRORED
 
 
-@pytest.mark.parametrize("name", ["neg_log_loss", "test_neg_mean_squared_error", "neg_whatever"])
+@pytest.mark.parametrize(
+    "name",
+    ["neg_log_loss", "mean_test_neg_log_loss", "test_neg_mean_squared_error", "neg_whatever"],
+)
 def test_higher_negated_errors_are_better(name):
     assert ranks(ranked(measured_as(name, -1))) == MIRRORED
 
 
 @pytest.mark.parametrize(
-    "name", ["AUROC", "classif.acc", "f1_macro", "r2", "pass@1", "mean_reciprocal_rank", "mcc"]
+    "name",
+    [
+        "AUROC",
+        "classif.acc",
+        "f1_macro",
+        "r2",
+        "pass@1",
+        "mean_reciprocal_rank",
+        "mcc",
+        "f1_negative",
+        "recall_neg",
+        "Rank-1 accuracy",
+        "negative_predictive_value",
+    ],
 )
 def test_higher_scores_are_better(name):
     report = ranked(measured_as(name))
@@ -186,6 +202,9 @@ def test_higher_scores_are_better(name):
         ("t.csv", measured_as("neg_log_loss")),
         ("t.csv", LONG.with_columns(pl.col("score") - 1, eval_metric=pl.lit("log_loss"))),
         ("rmse_by_dataset.csv", WIDE),
+        ("t.csv", measured_as("Rank-1")),
+        ("t.csv", measured_as("neg_recall")),
+        ("t.csv", measured_as("loss_neg")),
     ],
 )
 def test_a_doubtful_direction_is_asked_for(file, table, tmp_path):
@@ -203,9 +222,39 @@ def test_unnamed_scores_count_upwards_and_the_report_says_so(table):
     assert not ranked(table, higher_is_better=True)["findings"]
 
 
-def test_columns_may_name_their_error():
-    report = ranked(WIDE.rename({name: f"{name}_rmse" for name in "abc"}))
-    assert ranks(report) == {f"{name}_rmse": rank for name, rank in MIRRORED.items()}
+@pytest.mark.parametrize(
+    "names", [("a_rmse", "b_rmse"), ("focal_loss", "ce_loss"), ("l1", "l2"), ("LR-L1", "LR-L2")]
+)
+def test_names_of_errors_or_of_systems_leave_the_direction_open(names):
+    table = WIDE.select("dataset", **dict(zip(names, "ac", strict=True)))
+    with pytest.raises(EvalkitError, match="Add --lower-is-better or --higher-is-better"):
+        ranked(table)
+    assert evalkit.rank(table, higher_is_better=True).winner == names[0]
+    assert evalkit.rank(table, lower_is_better=True).winner == names[1]
+
+
+def test_penalties_name_systems_unless_one_is_the_metric():
+    table = WIDE.select("dataset", lr_l1="a", lr_l2="c")
+    assert evalkit.rank(table, metric="accuracy").winner == "lr_l1"
+    table = WIDE.select("dataset", a_l1="a", c_l1="c", a_l2="c", c_l2="a")
+    assert evalkit.rank(table, metric="l1").winner == "c"
+
+
+@pytest.mark.parametrize(
+    ("measure", "right", "wrong", "winner"),
+    [
+        ("acc", "accuracy", "log_loss", "a"),
+        ("test_auc", "roc_auc", "f1", "a"),
+        ("err", "error", "accuracy", "c"),
+        ("logloss", "log_loss", "neg_log_loss", "c"),
+    ],
+)
+def test_the_metric_must_be_the_one_that_the_columns_name(measure, right, wrong, winner):
+    table = WIDE.select("dataset", **{f"{name}_{measure}": name for name in "ac"})
+    with pytest.raises(EvalkitError, match=f"named after {measure}, not {wrong}"):
+        ranked(table, metric=wrong)
+    for metric in (right, measure):
+        assert evalkit.rank(table, metric=metric).winner == f"{winner}_{measure}"
 
 
 @pytest.mark.parametrize(
@@ -255,6 +304,11 @@ OTHER_FIGURES = {
         [LONG.with_columns(set=pl.lit("val")), BACKWARDS.with_columns(set=pl.lit("training"))]
     ),
     "spreads and sizes": WIDE.with_columns(a_std=0.01, n_samples=1000),
+    "years and counts": WIDE.with_columns(year=2020, n_obs=1000),
+    **{
+        name: pl.concat([WIDE, WIDE[0].with_columns(dataset=pl.lit(name))])
+        for name in ("Average accuracy", "Avg. Score", "Mean rank", "F1 (mean)")
+    },
     "an overall row": pl.concat([WIDE, WIDE[0].with_columns(dataset=pl.lit("Overall"), c=1.0)]),
 }
 
@@ -280,9 +334,25 @@ def test_a_metric_picks_its_columns_of_a_wide_table(wanted, other, metric):
     assert ranks(ranked(table, metric=metric)) == RANKS
 
 
-def test_the_folds_of_one_data_set_are_not_data_sets():
+@pytest.mark.parametrize("name", ["fold", "fold_id", "folds", "run_id", "cv_fold", "random_seed"])
+def test_the_folds_of_one_data_set_are_not_data_sets_or_systems(name):
     with pytest.raises(EvalkitError, match="For one data set"):
-        ranked(WIDE.drop("dataset").with_row_index("fold"))
+        ranked(WIDE.drop("dataset").with_row_index(name))
+    assert ranks(ranked(WIDE.with_row_index(name))) == RANKS
+
+
+@pytest.mark.parametrize("name", ["Resample", "id"])
+def test_named_folds_are_not_data_sets(name):
+    folds = pl.col("dataset").str.replace("d", "Fold0").alias(name)
+    for table in (WIDE, LONG):
+        with pytest.raises(EvalkitError, match="For one data set"):
+            ranked(table.select(folds, pl.exclude("dataset")))
+
+
+def test_a_name_that_only_begins_like_a_summary_is_kept():
+    table = WIDE.with_columns(pl.col("dataset").replace("d0", "Total-Text"))
+    report = ranked(table.rename({"a": "Mean Teacher"}))
+    assert (len(report["systems"]), len(report["data_sets"])) == (3, 9)
 
 
 def test_percentages_beside_fractions_are_refused():

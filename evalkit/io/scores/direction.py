@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalkit.core.arrays import Floats
-from evalkit.core.errors import UsageError
+from evalkit.core.errors import UsageError, listing
 from evalkit.core.options import RankOptions
 
 _LOWER = re.compile(
@@ -14,7 +14,7 @@ _LOWER = re.compile(
     r"|mad|r?rse|sse|rss|[bm]?brier|[em]?ce|mmce|merror|[bcdetw]er|f[pnd]r|perplexity|ppl|nll"
     r"|(cross ?)?entropy|deviance|divergence|distance|l[12]|crps|pinball|hinge|huber|[ab]ic|fid"
     r"|bp[bc]|bits per|misclass\w*|false (positive|negative|discovery|alarm)s?|regret|cost"
-    r"|latency|(run)?time|seconds|(?<!reciprocal )rank)\b"
+    r"|latency|(run)?time|seconds|(?<!reciprocal )rank(?! \d))\b"
 )
 _HIGHER = re.compile(
     r"\b(b?acc|accuracy|(roc|pr)?auc(pr)?|aur[op]r?c|f ?(1|2|beta|measure|meas|score)|precision"
@@ -52,11 +52,18 @@ def direction_of(name: str) -> bool | None:
     """Return whether a higher value of the named measure is better, or None if that is unknown."""
     # `LogLoss` is two words, but `sMAPE` is one.
     for words in (_split_words(name), _split_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))):
-        lower, higher = bool(_LOWER.search(words)), bool(_HIGHER.search(words))
+        lower, higher = _LOWER.search(words), _HIGHER.search(words)
         if _DERIVED.search(words) or (lower and higher):
             return None
-        if lower or higher:
-            return higher != bool(_NEGATED.search(words))
+        if measure := lower or higher:
+            if not (negation := _NEGATED.search(words)):
+                return bool(higher)
+            if negation.start() > measure.start():
+                # `f1_negative` is the score of a class, but `loss_neg` may be negated.
+                return True if higher else None
+            if lower or "lik" in measure.group():
+                return bool(lower)
+            return None  # `neg_recall` is negated, or the recall of a class.
     return True if words.startswith("neg ") else None
 
 
@@ -82,9 +89,12 @@ def infer_direction(measure: str, scores: Floats | None) -> bool:
 
 
 def infer_unnamed_direction(files: Sequence[str], systems: Sequence[str]) -> bool:
-    """Take higher scores as better, unless names such as `svm_rmse` or `errors.csv` oppose it."""
-    if all(direction_of(name) is False for name in systems):
-        return False
+    """Take higher scores as better, but ask if there are names like `svm_rmse` or `errors.csv`."""
+    if systems and all(direction_of(name) is False for name in systems):
+        raise _direction_error(
+            f"{listing(systems)} may name errors, of which lower is better, or systems with scores"
+            " such as accuracy, of which higher is better"
+        )
     # Several files are named after their data sets or their systems.
     if len(files) == 1 and direction_of(files[0]) is False:
         raise _direction_error(f"The scores have no name, and {files[0]!r} suggests errors")

@@ -10,16 +10,19 @@ from evalkit.core.dataset import Finding
 from evalkit.core.errors import UsageError, listing
 from evalkit.io.column_names import normalize_name
 from evalkit.io.python_objects import strip_text
-from evalkit.io.scores.direction import direction_of
+from evalkit.io.scores.direction import direction_of, is_generic
 from evalkit.plugin.readers import Table
 
 _PARTS = {"test": "test", "testing": "test", "holdout": "test", "train": "train"}
 _PARTS |= {"training": "train", "val": "val", "valid": "val", "validation": "val", "dev": "val"}
 _NOT_A_SCORE = re.compile(
     r"(.*_)?(std|stdev|stddev|sd|se|sem|stderr|ci|variance)|(std|sd)_.*"
-    r"|n|size|n_?(train|test)"
-    r"|(n|num|no|number_of|#)?_?(samples|rows|instances|examples|features|attributes|classes)"
+    r"|n|size|year|n_?(train|test)"
+    r"|(n|num|no|number_of|#)?_?"
+    r"(samples|rows|instances|examples|obs|observations|features|attributes|classes)"
 )
+_PENALTIES = {"l1", "l2"}
+"""These tell systems apart, as in `LR-L1` and `LR-L2`, unless `--metric` names one of them."""
 
 
 def filter_lines(table: Table, keep: pl.Series, column: str) -> Table:
@@ -51,12 +54,30 @@ def select_systems(
     columns = [name for name in names if not _NOT_A_SCORE.fullmatch(normalize_name(name))]
     split = {name: _split_measure(name) for name in columns}
     measures = list(dict.fromkeys(found[1] for found in split.values() if found))
-    if len(measures) < 2 or None in split.values():
-        return {name: name for name in columns}, None
-    if metric is None or normalize_name(metric) not in measures:
+    chosen = normalize_name(metric or "")
+    whole_names = {name: name for name in columns}
+    if None in split.values() or set(measures) <= _PENALTIES - {chosen}:
+        return whole_names, None
+    if len(measures) == 1:
+        if metric and _contradicts(metric, measures[0]):
+            raise UsageError(
+                f"The columns of {source} are named after {measures[0]}, not {metric}. If they hold"
+                f" {measures[0]}, give --metric {measures[0]}. If that is part of the systems'"
+                " names, replace --metric with --lower-is-better or --higher-is-better."
+            )
+        return whole_names, None
+    if chosen not in measures:
         raise UsageError(f"{source} holds {listing(measures)}. Pick one with --metric.")
-    chosen = normalize_name(metric)
     return {name: found[0] for name, found in split.items() if found and found[1] == chosen}, chosen
+
+
+def _contradicts(metric: str, measure: str) -> bool:
+    """Whether `measure` differs from `metric`. `test_acc` and `accuracy` are the same."""
+    if is_generic(metric) or (higher := direction_of(measure)) is None:
+        return False
+    asked = normalize_name(metric).replace("_", "")
+    words = [word for word in measure.split("_") if direction_of(word) is not None]
+    return higher != direction_of(metric) or not any(w in asked or asked in w for w in words)
 
 
 def _split_measure(name: str) -> tuple[str, str] | None:

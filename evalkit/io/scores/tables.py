@@ -1,5 +1,6 @@
 """Reads tables of systems' scores on several data sets, in wide or long format."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -32,18 +33,13 @@ _SYSTEMS = (
 )
 _SCORES = ({"score", "value", "result"}, {".estimate"})
 _METRICS = ({"metric"}, {"measure", "metric_name", "eval_metric", "scoring", "scorer", ".metric"})
-_TRIALS = {"fold", "repeat", "seed", "run", "trial", "split", "iteration"}
-_SUMMARIES = {"mean", "average", "avg", "avg.", "median", "total", "mean_rank", "average_rank"}
-_SUMMARIES |= {
-    "overall",
-    "all",
-    "avg_rank",
-    "macro_avg",
-    "weighted_avg",
-    "grand_total",
-    "std",
-    "sd",
-}
+_TRIAL = re.compile(
+    r"((cv|k|outer|inner|random)_?)?((fold|repeat|seed|run|trial|split|resample)s?|iteration)"
+    r"(_?(id|idx|index|no|num|number))?|random_state"
+)
+_FOLD_NAME = r"(?i)^(fold|resample|bootstrap)[ _-]?\d+(\.rep\d+)?$"
+_AVERAGES = {"mean", "average", "avg", "median", "total", "overall"}
+_SUMMARIES = {"all", "macro_avg", "weighted_avg", "grand_total", "std", "sd"}
 _SCHEMA = pl.Schema({"data_set": pl.String(), "system": pl.String(), "score": pl.Float64()})
 
 
@@ -69,7 +65,7 @@ class ScoreTable:
         columns = table.frame.columns
         data_set = next(iter(column_names.find_conventional(_DATA_SETS, columns)), None)
         system = next(iter(column_names.find_conventional(_SYSTEMS, columns)), None)
-        trials = [each for each in columns if column_names.normalize_name(each) in _TRIALS]
+        trials = [c.name for c in table.frame if c.name not in (data_set, system) and _is_trial(c)]
         rest = [each for each in columns if each not in (data_set, system, *trials)]
         numbers = _parse_scores(table, rest)
         index = [each for each in rest[:1] if _is_index(each) and len(numbers) > 1]
@@ -130,7 +126,7 @@ class ScoreTable:
         """Drop summary rows and columns, and average the scores over trials."""
         cells, findings = self.cells, list(self.findings)
         both = pl.concat([cells["data_set"], cells["system"]]).unique(maintain_order=True)
-        summaries = [each for each in both if column_names.normalize_name(each) in _SUMMARIES]
+        summaries = [each for each in both if _is_summary(each)]
         cells = cells.filter(~pl.any_horizontal(pl.col("data_set", "system").is_in(summaries)))
         if left := [*summaries, *text_columns]:
             message = f"Left out of {name}, as summaries or not scores: {listing(left)}."
@@ -245,6 +241,22 @@ def _read_names(table: Table, column: str) -> pl.Series:
     if (row := values.index_of("")) is not None:
         raise InputError(f"{table.place(row)}: {column!r} is empty. Give every line a name there.")
     return values
+
+
+def _is_trial(column: pl.Series) -> bool:
+    """Whether a column tells folds or seeds apart, by its name or by cells such as `Fold01`."""
+    if _TRIAL.fullmatch(normalize_name(column.name)):
+        return True
+    return 0 < strip_text(column).str.contains(_FOLD_NAME).sum() == len(column)
+
+
+def _is_summary(name: str) -> bool:
+    """Whether a name is like `mean` or `Avg. accuracy`, but not `Mean Teacher`."""
+    words = re.findall(r"[^\W_]+", name.casefold())
+    rest = [word for word in words if word not in _AVERAGES]
+    return normalize_name(name) in _SUMMARIES or (
+        rest != words and all(is_generic(word) or direction_of(word) is not None for word in rest)
+    )
 
 
 def _is_index(column: str) -> bool:
