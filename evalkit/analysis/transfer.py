@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from evalkit.analysis.checks.overlap import find_duplicates_in_training
 from evalkit.analysis.comparisons import Comparison, decide_winners
 from evalkit.analysis.design import Design
 from evalkit.analysis.intervals_and_tests import Measured, estimate, estimate_difference
+from evalkit.analysis.out_of_fold import OutOfFold
 from evalkit.core.run import Run, System
 from evalkit.engine.transfer_splits import Domains
 from evalkit.metrics.base import MetricSet
@@ -88,6 +90,10 @@ class Transfer:
     def findings(self) -> list[object]:
         target, folds, names = self.run.target, self.run.folds, self.domains.names
         findings: list[object] = list(self.run.findings)
+        split = replace(folds[0], unused=folds[0].unused[:0])  # Trains on every domain.
+        findings += [
+            found for found, _ in find_duplicates_in_training(OutOfFold(self.run, [split]))
+        ]
         tested = target[folds[0].test].support
         unseen = [int(tested[target[fold.train].support == 0].sum()) for fold in folds]
         if lacking := [name for name, count in zip(names, unseen, strict=True) if count]:

@@ -122,7 +122,9 @@ class Experiment:
         asked = source.directives.get("pos-label") if options.positive is None else options.positive
         target = task.set_positive(dataset.target, asked, np.s_[: dataset.test_start])
         dataset = replace(dataset, target=target)
-        rows, groupings = make_rows(_keep_read_columns(dataset, grids), options)
+        # Each domain is split within itself, so it is no group, whatever its name.
+        grouping = replace(options, independent=(*options.independent, *filter(None, [domain])))
+        rows, groupings = make_rows(_keep_read_columns(dataset, grids), grouping)
         columns = _select_columns(dataset.columns, [*not_features, *slices], source.name)
         findings = (*dataset.findings, *report_unread_columns(grids, inputs), *groupings)
         dataset = replace(dataset, columns=columns, findings=findings)

@@ -56,6 +56,12 @@ def align_columns(
             order.remove(roles.label)
         only_text = not has_labels and table.frame.width == 1
         table = apply_column_names(table, [roles.text] if only_text and roles.text else order)
+        unused = None if has_labels else table.frame.get_column(roles.label, default=None)
+        if unused is not None and not _holds_labels(unused, first.frame[roles.label]):
+            raise InputError(
+                f"{table.name} has no header, and its column {order.index(roles.label) + 1} does "
+                f"not hold labels as that of {first.name} does. Add a line that names the columns."
+            )
     columns = table.frame.columns
     exact = set(columns)
     matched = {n: n if n in exact else match_name(n, columns) for n in first.frame.columns}
@@ -147,8 +153,13 @@ def _is_table(table: Table, first: Table, roles: ColumnRoles) -> bool:
     if not table.text and (table.named or table.frame.width != first.frame.width):
         return bool(table.named and match_name(roles.text or "", table.frame.columns))
     at = table.label or table.frame.columns[first.frame.columns.index(roles.label)]
-    found = strip_text(table.frame[at]).fill_null("")
-    known = found.is_in(strip_text(first.frame[roles.label]).unique().implode())
+    return _holds_labels(table.frame[at], first.frame[roles.label])
+
+
+def _holds_labels(column: pl.Series, labels: pl.Series) -> bool:
+    """Whether a column holds mostly known labels, or only placeholders."""
+    found = strip_text(column).fill_null("")
+    known = found.is_in(strip_text(labels).unique().implode())
     return known.sum() > len(found) / 2 or found.str.contains(r"^(\W*|-?\d+|NA)$").all()
 
 

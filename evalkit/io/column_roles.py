@@ -19,6 +19,9 @@ PROSE_WORDS = 6
 """A column of full names has about four words in a cell."""
 FEW_CLASSES = 10
 
+_DECIMAL = re.compile(r"[-+]?\d*[.,]?\d+([eE]-\d+)?")
+_FRACTION = re.compile(r"[.,]0*[1-9]")
+
 
 @dataclass(frozen=True)
 class ColumnRoles:
@@ -81,11 +84,19 @@ def _first_varying(table: Table, names: Sequence[str], most: int) -> list[str]:
     return list(islice(varying, most))
 
 
+def is_measurement(column: pl.Series) -> bool:
+    """Whether a column such as `price_idx` holds fractions, and so is no id despite its name."""
+    if column_names.normalize_name(column.name) == "id" or column.dtype.is_nested():
+        return False
+    cells = [c for c in column_types.sample_values(column) if c not in column_types.MISSING]
+    return all(map(_DECIMAL.fullmatch, cells)) and any(map(_FRACTION.search, cells))
+
+
 def _is_id(table: Table, name: str) -> bool:
     """Whether a column is named like an id, or is a first column that numbers the rows."""
-    if column_names.is_id(name):
-        return True
     column = table.frame[name]
+    if column_names.is_id(name):
+        return not is_measurement(column)
     if name != table.frame[:, 0].name or table.frame.width < 3:
         return False
     index_names = column_names.default_name(0), "index", "row", ""

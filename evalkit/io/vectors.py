@@ -12,6 +12,8 @@ from evalkit.plugin.readers import Table
 
 _COMPONENT = r"([-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|\.\.\.)"
 _VECTOR = re.compile(rf"\s*[\[({{]+\s*{_COMPONENT}([,;\s]+{_COMPONENT})+\s*[\])}}]+\s*", re.I)
+_INTERVAL = re.compile(r"\(.*\]|\[.*\)")
+"""A bin, as pandas and R write it."""
 
 
 def expand_vectors(table: Table, reading: ReadOptions) -> Table:
@@ -34,6 +36,8 @@ def _is_vector(column: pl.Series) -> bool:
     if isinstance(column.dtype, pl.List | pl.Array):
         return column.dtype.inner.is_numeric()
     cells = column.head(20).to_list() if column.dtype == pl.String else []
+    if any(_INTERVAL.fullmatch(cell) for cell in cells if cell):
+        return False
     return any(cells) and all(_VECTOR.fullmatch(cell) for cell in cells if cell)
 
 

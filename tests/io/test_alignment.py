@@ -70,3 +70,17 @@ def test_an_empty_text_to_predict_keeps_its_place(load, write, name, content):
 def test_an_empty_row_to_predict_keeps_its_place(load, write, content):
     dataset = load(write("k,z,label\n1,2,a\n3,4,b\n"), unlabelled=write(content, "b.csv"))
     assert dataset.inputs.table[2:].rows() == [(None, None), (5, 6), (None, None)]
+
+
+@pytest.mark.parametrize(
+    ("training", "rows"),
+    [
+        ("text,label\ngood film,a\nbad film,b\n", "7,good play\n8,bad play\n9,bad film\n"),
+        ("x,y,label\n0.5,1.5,a\n2.5,3.5,b\n", "7,0.5,1.5\n8,2.5,3.5\n9,2.5,0.5\n"),
+    ],
+)
+def test_rows_to_predict_with_ids_and_no_header_are_not_shifted(load, tmp_path, training, rows):
+    (tmp_path / "train.csv").write_text(training)
+    (tmp_path / "new.csv").write_text(rows)
+    with pytest.raises(InputError, match=r"no header, and its column . does not hold labels"):
+        load(tmp_path / "train.csv", unlabelled=tmp_path / "new.csv")

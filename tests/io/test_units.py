@@ -39,3 +39,11 @@ def test_a_test_set_in_another_unit_is_refused(load):
 )
 def test_the_column_settles_whether_a_point_separates_thousands(load, cells, numbers):
     assert load(frame(cells)).inputs.table["x"].to_list() == numbers
+
+
+@pytest.mark.parametrize("suffix", ["K", "k", "M", " million"])
+def test_a_multiplier_beside_plain_numbers_is_refused(load, suffix):
+    cells = [f"12{suffix}", f"1.5{suffix}", f"3{suffix}"]
+    with pytest.raises(InputError, match=r"'850'.*a unit or a multiplier"):
+        load(frame([*cells, "850"]))
+    assert load(frame([*cells, "0"])).inputs.table["x"].to_list() == [12, 1.5, 3, 0]

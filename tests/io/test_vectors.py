@@ -22,3 +22,9 @@ def test_incomplete_vectors_are_refused_unless_ignored(load, cell, cause):
     with pytest.raises(InputError, match=f"row 2: .*{cause}"):
         load(frame)
     assert load(frame, ignore=["emb"]).inputs.table.columns == ["x"]
+
+
+@pytest.mark.parametrize("cells", [["(0.0, 30.0]", "(30.0, 62.0]"], ["[0,30)", "[30,62]"]])
+def test_bins_are_categories(load, cells):
+    frame = pd.DataFrame({"age": cells * 2, "x": [1, 2, 3, 4], "label": ["a", "b"] * 2})
+    assert load(frame).source.roles["categorical"] == ("age",)

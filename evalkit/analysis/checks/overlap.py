@@ -1,7 +1,7 @@
 """Checks for duplicates and groups that are on both sides of a split."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ from evalkit.core.arrays import Codes, Index, Mask, encode_pairs
 from evalkit.core.factorize import factorize
 from evalkit.core.run import Rows
 
+_Code = Literal["copies_in_training", "repeated_rows", "groups_in_training"]
 SYSTEMS_QUOTED = 3
 _LARGE_CLUSTER = 10
 """A large cluster has at least this many rows, and one in this many of all rows."""
@@ -21,8 +22,9 @@ _LARGE_CLUSTER = 10
 class Overlap:
     """Test rows that have a duplicate, or a member of their group, among the training rows."""
 
-    code: Literal["copies_in_training", "repeated_rows", "groups_in_training"]
+    code: _Code
     rows: int
+    tested: int
     exact: int
     """How many of them are identical as they stand in the file."""
     scores: Mapping[str, Sequence[float | None]]
@@ -30,7 +32,13 @@ class Overlap:
 
 
 def check_duplicates(evaluation: Evaluation) -> Iterator[Overlap]:
-    rows, tested = evaluation.run.rows, evaluation.out_of_fold
+    tested = evaluation.out_of_fold
+    for found, leaked in find_duplicates_in_training(tested):
+        yield replace(found, scores=score_subsets(evaluation, leaked, tested.complement(leaked)))
+
+
+def find_duplicates_in_training(tested: OutOfFold) -> Iterator[tuple[Overlap, Positions]]:
+    rows = tested.run.rows
     if rows.duplicates is None or not tested.knows_training_rows:
         return
     is_repeated = np.bincount(rows.duplicates) > 1
@@ -44,9 +52,8 @@ def check_duplicates(evaluation: Evaluation) -> Iterator[Overlap]:
         )
         keys[repeated] = factorize(rows.text.gather(repeated).hash()) + 1
         exact = len(_in_training(tested, keys, np.arange(keys.max() + 1) > 0))
-    scores = score_subsets(evaluation, leaked, tested.complement(leaked))
-    certain = are_true_duplicates(rows)
-    yield Overlap("copies_in_training" if certain else "repeated_rows", len(leaked), exact, scores)
+    code: _Code = "copies_in_training" if are_true_duplicates(rows) else "repeated_rows"
+    yield Overlap(code, len(leaked), len(tested), exact, {}), leaked
 
 
 def check_shared_groups(evaluation: Evaluation) -> Iterator[Overlap]:
@@ -57,7 +64,7 @@ def check_shared_groups(evaluation: Evaluation) -> Iterator[Overlap]:
     keys = rows.groups.rank("dense").to_numpy().astype(np.int32)
     if len(shared := _in_training(tested, keys, np.ones(keys.max() + 1, bool))):
         scores = score_subsets(evaluation, shared, tested.complement(shared))
-        yield Overlap("groups_in_training", len(shared), len(shared), scores)
+        yield Overlap("groups_in_training", len(shared), len(tested), len(shared), scores)
 
 
 @dataclass(frozen=True)

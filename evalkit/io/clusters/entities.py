@@ -11,6 +11,8 @@ from evalkit.core.arrays import Codes, Index, Mask, count_values, encode_pairs
 from evalkit.core.factorize import factorize, factorize_if_repeated
 from evalkit.io import column_names
 from evalkit.io.clusters.duplicate_texts import is_missing
+from evalkit.io.column_roles import is_measurement
+from evalkit.io.column_types import sample_values
 from evalkit.io.python_objects import strip_text
 
 _ENTITY = re.compile(
@@ -19,6 +21,8 @@ _ENTITY = re.compile(
     r"|device|order|case|doc|document)(id|no|nr|num|number|key|code|name|ref)?"
     r"|[cpsu]id|mrn|screenname|email"
 )
+_ALSO_CATEGORIES, _MOST_CATEGORIES = ("subject", "device", "order", "case"), 30
+"""Under these names, a few plain words, such as `maths` or `tablet`, are categories."""
 _ROW_NUMBER = re.compile(r"(?i)(row[ _]?)?(id|idx|index)?|unnamed.*|column_1")
 _NOBODY = ("-1", "unknown", "anonymous", "[deleted]")
 _SAMPLED_ROWS, _PERMUTATIONS = 10_000, 199
@@ -39,6 +43,14 @@ def is_entity(name: str) -> bool:
     return column_names.is_id(name) or bool(
         _ENTITY.fullmatch(re.sub(r"[\W_]", "", name.casefold()))
     )
+
+
+def holds_ids(column: pl.Series) -> bool:
+    """Whether both the name and the values are those of an entity's id."""
+    if column.name.casefold() in _ALSO_CATEGORIES and not column.dtype.is_nested():
+        cells = sample_values(column)
+        return len(set(cells)) > _MOST_CATEGORIES or any(re.search(r"\d", c) for c in cells)
+    return is_entity(column.name) and not is_measurement(column)
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,15 @@ from evalkit.core.factorize import factorize, factorize_if_repeated
 from evalkit.core.options import ReadOptions
 from evalkit.core.run import Rows
 from evalkit.io.clusters.duplicate_rows import find_duplicates, find_partial_duplicates
-from evalkit.io.clusters.entities import Entity, LabelSharing, is_entity
+from evalkit.io.clusters.entities import Entity, LabelSharing, holds_ids
 from evalkit.io.column_names import require_column
 from evalkit.io.column_types import MISSING_NUMBER
 
 DUPLICATES = "duplicates"
 """The value of `--independent` that is not a column."""
 GROUPED_BY_ID = "grouped_by_id"
+_GIVEN_IDS = "id"
+"""The name of ids that were given as a sequence."""
 _CHAIN_SHARE = 0.05
 
 
@@ -34,9 +36,9 @@ def make_rows(dataset: Dataset, reading: ReadOptions) -> tuple[Rows, list[Findin
     inputs, source, groups = dataset.inputs, dataset.source, dataset.groups
     missing = MISSING_NUMBER | {marker.strip().lower() for marker in reading.missing}
     names = (name for name in reading.independent if name != DUPLICATES)
+    known_names = [*dataset.columns.columns, *(() if dataset.ids is None else [_GIVEN_IDS])]
     independent = {
-        require_column(n, dataset.columns.columns, source.name, option="--independent")
-        for n in names
+        require_column(n, known_names, source.name, option="--independent") for n in names
     }
     duplicates, findings = find_duplicates(inputs, missing), []
     certain = duplicates.codes if duplicates.certain else None
@@ -45,7 +47,7 @@ def make_rows(dataset: Dataset, reading: ReadOptions) -> tuple[Rows, list[Findin
     else:
         sharing = _make_label_test(dataset, certain)
         skipped = independent | {*source.roles.get("label", ()), *source.roles.get("text", ())}
-        columns = (c for c in dataset.columns if c.name not in skipped and _is_id(c.name, source))
+        columns = (column for column in _find_ids(dataset) if column.name not in skipped)
         found = (sharing.find_entity(column, missing) for column in columns)
         entities = sorted(filter(None, found), key=lambda entity: -entity.agreement)
         links = [entity.codes for entity in entities]
@@ -60,8 +62,10 @@ def make_rows(dataset: Dataset, reading: ReadOptions) -> tuple[Rows, list[Findin
     return Rows(*known, duplicates.codes, _join(links)), findings
 
 
-def _is_id(name: str, source: Source) -> bool:
-    return is_entity(name) or name in source.roles.get("id", ())
+def _find_ids(dataset: Dataset) -> list[pl.Series]:
+    named = dataset.source.roles.get("id", ())
+    found = [column for column in dataset.columns if column.name in named or holds_ids(column)]
+    return found if named or dataset.ids is None else [*found, dataset.ids.alias(_GIVEN_IDS)]
 
 
 def _make_label_test(dataset: Dataset, certain: Codes | None) -> LabelSharing:

@@ -8,6 +8,7 @@ from typing import Any
 from evalkit.analysis.checks.overlap import SYSTEMS_QUOTED, LargeCluster, Overlap
 from evalkit.analysis.checks.statistics import BaselineNotBeaten, Caveat
 from evalkit.analysis.evaluation import Evaluation
+from evalkit.analysis.transfer import Transfer
 from evalkit.core.dataset import Finding
 from evalkit.metrics.base import Metric
 from evalkit.report import numbers
@@ -92,7 +93,7 @@ def _baseline(found: BaselineNotBeaten, result: Evaluation) -> Finding:
 
 
 @describe.register
-def _overlap(found: Overlap, result: Evaluation) -> Finding:
+def _overlap(found: Overlap, result: Evaluation | Transfer) -> Finding:
     has, are = ("have", "are") if found.rows > 1 else ("has", "is")
     exact = f" ({found.exact:,} exactly, the rest nearly)" if found.exact < found.rows else ""
     predicate = {
@@ -101,8 +102,8 @@ def _overlap(found: Overlap, result: Evaluation) -> Finding:
         "repeated_rows": f"{has} the same features as a training row. That may be chance; if "
         "they are duplicates, remove them.",
     }[found.code]
-    scores = describe_scores(found.scores, "on those and on the rest", result.metric)
-    rows = f"{found.rows:,} of the {len(result.out_of_fold):,} test rows"
+    scores = describe_scores(found.scores, "on those and on the rest", result.metrics.primary)
+    rows = f"{found.rows:,} of the {found.tested:,} test rows"
     return Finding(found.code, f"{rows} {predicate}{scores}")
 
 

@@ -255,3 +255,42 @@ def test_a_bookkeeping_column_does_not_hide_copies(extra):
     copies = pl.concat([snapshots(entities=200, each=1).drop("customer_id")] * 3)
     clusters = prepare(copies.with_columns(recorded=extra), "knn").rows.clusters
     assert clusters.tolist() == list(range(200)) * 3
+
+
+@pytest.mark.parametrize("name", ["cons.price.idx", "refractive_idx", "ID (mm)"])
+def test_fractions_under_the_name_of_an_id_are_a_feature(name):
+    experiment = prepare(snapshots(name, lambda entity: 93 + entity / 8), "knn")
+    assert name in experiment.dataset.source.roles["numeric"]
+    assert experiment.rows.groups is None
+
+
+@pytest.mark.parametrize("name", ["subject", "device"])
+def test_a_few_plain_words_are_categories_but_numbered_ones_are_groups(name):
+    words = snapshots(name, lambda entity: ["x" * (e + 1) for e in entity], entities=12, each=30)
+    assert prepare(words, "knn").rows.groups is None
+    assert prepare(snapshots(name, entities=12, each=30), "knn").rows.groups.n_unique() == 12
+
+
+def test_ids_given_as_a_sequence_are_grouped_as_a_column_is():
+    frame = snapshots()
+    data, ids = (frame["a", "b", "c"].to_numpy(), frame["label"]), frame["customer_id"].to_list()
+    assert accuracy(evalkit.compare(data, "knn", id=ids)) < 0.72
+    assert accuracy(evalkit.compare(data, "knn", id=ids, independent="id")) > 0.95
+
+
+def test_the_domain_of_a_transfer_is_no_group():
+    rng = np.random.default_rng(0)
+    hospital, x = np.repeat(np.arange(12), 100), rng.normal(size=1200)
+    frame = pl.DataFrame({"hospital_id": hospital, "x": x, "label": x + hospital / 6 > 1})
+    report = evalkit.transfer(frame, "logistic", by="hospital_id")
+    assert "grouped_by_id" not in findings(report)
+
+
+def test_a_transfer_reports_duplicates_that_cross_the_given_groups():
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame({"text": sentences(rng, 100), "label": [0, 1] * 50})
+    frame = pl.concat([frame.with_columns(site=pl.Series(["a"] * 50 + ["b"] * 50))] * 6)
+    frame = frame.with_columns(user=np.arange(600) // 2)
+    grouped = evalkit.transfer(frame, "nb", by="site", group="user")
+    assert "copies_in_training" in findings(grouped)
+    assert "copies_in_training" not in findings(evalkit.transfer(frame, "nb", by="site"))
