@@ -1,4 +1,4 @@
-"""Finds ids, such as a customer's, whose rows share their label more often than by chance."""
+"""Finds ids, such as a customer's, whose rows share their label or resemble one another."""
 
 import re
 from collections.abc import Collection
@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 
 from evalkit.core.arrays import Codes, Index, Mask, count_values, encode_pairs
+from evalkit.core.dataset import Inputs
 from evalkit.core.factorize import factorize, factorize_if_repeated
 from evalkit.io import column_names
 from evalkit.io.clusters.duplicate_texts import is_missing
+from evalkit.io.clusters.resemblance import measure_resemblance
 from evalkit.io.column_roles import is_measurement
 from evalkit.io.column_types import sample_values
 from evalkit.io.python_objects import strip_text
@@ -28,6 +30,7 @@ _NOBODY = ("-1", "unknown", "anonymous", "[deleted]")
 _SAMPLED_ROWS, _PERMUTATIONS = 10_000, 199
 _FEW_IDS, _STRONG = 10, 0.5
 """Fewer ids than this are sites or categories, unless their rows mostly share a label."""
+_RECOGNIZABLE = 0.2
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Entity:
     codes: Codes
     """Each missing id has its own."""
     agreement: float
+    """On the label. It is 0 if the rows only resemble one another."""
 
 
 def is_entity(name: str) -> bool:
@@ -61,6 +65,7 @@ class LabelSharing:
     rows: Index
     """The rows to go by: labelled, and no two of them duplicates."""
     in_test_file: Mask
+    inputs: Inputs
 
     def find_entity(self, column: pl.Series, missing: Collection[str]) -> Entity | None:
         if column.dtype.is_nested() or column.n_unique() == len(column):
@@ -75,8 +80,16 @@ class LabelSharing:
             return None
         # A test file may number its rows anew, under a name that says nothing more.
         by_file = encode_pairs(codes, self.in_test_file, 2)
-        agreement = self.agreement(by_file if _ROW_NUMBER.fullmatch(column.name) else codes)
-        return Entity(ids, codes, agreement) if agreement > _STRONG * (count < _FEW_IDS) else None
+        keys = factorize(pl.Series(by_file)) if _ROW_NUMBER.fullmatch(column.name) else codes
+        if (agreement := self.agreement(keys)) > _STRONG * (count < _FEW_IDS):
+            return Entity(ids, codes, agreement)
+        # A subject who has rows of every class can still be recognized by the features.
+        if count >= _FEW_IDS and self._resemble(keys, column.name):
+            return Entity(ids, codes, 0.0)
+        return None
+
+    def _resemble(self, keys: Codes, name: str) -> bool:
+        return measure_resemblance(self.inputs, self.rows, keys, name) > _RECOGNIZABLE
 
     def agreement(self, codes: Index) -> float:
         """Return how far rows with one code agree on the label, from 0 for chance to 1.

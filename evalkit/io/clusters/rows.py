@@ -31,7 +31,7 @@ def make_rows(dataset: Dataset, reading: ReadOptions) -> tuple[Rows, list[Findin
     """Select what a run keeps of a data set, and find its duplicates and clusters.
 
     The inputs must be only those that the pipelines read. The user's groups are the clusters.
-    Without them, the clusters are the ids that share labels, joined by duplicates.
+    Without them, the clusters are the ids whose rows are alike, joined by duplicates.
     """
     inputs, source, groups = dataset.inputs, dataset.source, dataset.groups
     missing = MISSING_NUMBER | {marker.strip().lower() for marker in reading.missing}
@@ -73,7 +73,7 @@ def _make_label_test(dataset: Dataset, certain: Codes | None) -> LabelSharing:
     if certain is not None:  # Codes are in order of first appearance.
         usable = usable & (np.diff(np.maximum.accumulate(certain), prepend=-1) > 0)
     in_test_file = np.arange(len(dataset)) >= (dataset.test_start or len(dataset))
-    return LabelSharing(dataset.target.strata, np.flatnonzero(usable), in_test_file)
+    return LabelSharing(dataset.target.strata, np.flatnonzero(usable), in_test_file, dataset.inputs)
 
 
 def _to_groups(entity: Entity) -> pl.Series:
@@ -90,9 +90,10 @@ def _set_group(source: Source, name: str) -> Source:
 
 def _describe(entities: Sequence[Entity]) -> Finding:
     first, names = entities[0], [entity.ids.name for entity in entities]
+    alike = "share their label more often" if first.agreement else "resemble one another more"
     return Finding(
         GROUPED_BY_ID,
-        f"Rows with the same {first.ids.name!r} share their label more often than chance explains, "
+        f"Rows with the same {first.ids.name!r} {alike} than chance explains, "
         f"so they count as {first.codes.max() + 1:,} groups, as with --group. To treat "
         f"the rows as independent, add --independent {shlex.quote(','.join(names))}.",
     )

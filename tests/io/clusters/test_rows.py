@@ -294,3 +294,16 @@ def test_a_transfer_reports_duplicates_that_cross_the_given_groups():
     grouped = evalkit.transfer(frame, "nb", by="site", group="user")
     assert "copies_in_training" in findings(grouped)
     assert "copies_in_training" not in findings(evalkit.transfer(frame, "nb", by="site"))
+
+
+@pytest.mark.parametrize(("subjects", "classes", "each"), [(20, 4, 10), (150, 2, 1), (12, 3, 300)])
+@pytest.mark.parametrize("spread", [0, 2])
+def test_subjects_with_every_class_are_groups_if_their_rows_are_alike(
+    subjects, classes, each, spread
+):
+    rng = np.random.default_rng(0)
+    subject, label = np.divmod(np.arange(subjects * classes * each) // each, classes)
+    x = spread * rng.normal(size=(subjects, 8))[subject] + rng.normal(size=(len(label), 8))
+    frame = pl.DataFrame(x).with_columns(subject_id=subject, label=label)
+    assert (prepare(frame, "knn").rows.groups is not None) == bool(spread)
+    assert (prepare((x, label), "knn", id=subject).rows.groups is not None) == bool(spread)
