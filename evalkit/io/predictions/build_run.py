@@ -22,6 +22,7 @@ from evalkit.io.predictions.read_file import (
     PredictionFileReader,
     add_column,
     is_path,
+    use_fold_column,
 )
 from evalkit.io.predictions.score_columns import add_class_probabilities, sklearn_order
 from evalkit.io.predictions.system_names import NamedSource, choose_unique_names, name_sources
@@ -74,7 +75,7 @@ def read_predictions(
     ]
     classes = collect_classes(y_true.classes, [each.file for each in joined])
     rows, clustered = true_labels.build_rows(y_true, classes, shown, options)
-    folds = read_folds(joined)
+    folds = read_folds(y_true.joined if y_true.joined[0].file.roles.fold else joined)
     positive = find_positive_class(classes, rows.target.values, options.positive)
     tested = np.concatenate([rows.target.values[fold.test] for fold in folds])
     is_explicit = options.positive is not None
@@ -122,6 +123,8 @@ def _read_files(
                 files[at] = held_out.keep_test_lines(files[at], lines)
                 objects[at] = objects[at].iloc[lines] if hasattr(objects[at], "iloc") else None
         files = drop_indexes(files)
+    if options.truth is not None and not any(each.numbering for each in files):
+        files[0] = use_fold_column(files[0])
     return indexes.align_indexes(files, objects), origins
 
 

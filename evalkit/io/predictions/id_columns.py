@@ -108,7 +108,8 @@ def find_split(table: Table, free: Sequence[str]) -> str | None:
             continue
         parts = {names.split_part(name, each or "") for each in strip_text(column.unique())}
         is_numbered = "split" in names.split_words(name) and parsing.is_numeric(column)
-        if parts & {"train", "validation"} or (is_numbered and not names.is_fold(name)):
+        is_unclear = names.may_flag_validation(name) or (is_numbered and not names.is_fold(name))
+        if parts & {"train", "validation"} or is_unclear:
             return name
     return None
 

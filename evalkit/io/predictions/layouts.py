@@ -11,7 +11,7 @@ from evalkit.io import column_types
 from evalkit.io.column_names import default_name, find_conventional
 from evalkit.io.predictions import names, parsing
 from evalkit.io.predictions.columns import PredictionColumns
-from evalkit.io.predictions.id_columns import count_distinct, has_copies
+from evalkit.io.predictions.id_columns import count_distinct, has_copies, is_index
 from evalkit.io.predictions.probabilities import sum_to_one
 from evalkit.io.python_objects import strip_text
 from evalkit.plugin.readers import Table
@@ -98,6 +98,8 @@ def check_copies(table: Table, roles: PredictionColumns) -> None:
                 "no id that they share. Name the column that identifies the items with --id, or "
                 "add one."
             )
+        if not roles.id or is_index(table, roles.id):
+            _check_runs(table, spare)
         return
     assert roles.id
     for name in spare:
@@ -109,6 +111,18 @@ def check_copies(table: Table, roles: PredictionColumns) -> None:
                 f"{table.name} has every id with each {name!r} ({values}). If those are different "
                 "systems, call the column 'system'. If they are samples of one system, add "
                 f"--ignore {option}, or --slice {option} to compare them too."
+            )
+
+
+def _check_runs(table: Table, spare: list[str]) -> None:
+    """Ask about a column such as `seed`, where no ids show whether the runs share rows."""
+    for name in filter(names.is_training_run, spare):
+        if 1 < count_distinct(table, name) <= len(table) / 2:
+            raise InputError(
+                f"{table.name} has lines from several values of {name!r}, and no ids that show "
+                "whether they share rows. If each value is another split of the same data, add an "
+                "id column, call this one 'repeat' and give a column train_size. If the lines are "
+                f"all different rows, add --ignore {shlex.quote(name)}."
             )
 
 

@@ -42,7 +42,7 @@ _ITEM_WORDS |= {"prompt", "query", "task", "case"}
 _NUMBER_WORDS = {"id", "idx", "index", "no", "num", "number", "n"}
 _CV_WORDS = _NUMBER_WORDS | {"cv", "k", "outer", "test", "val", "valid", "validation", "oof"}
 _SPLIT_WORDS = {"split", "set", "subset", "partition", "part", "phase", "stage", "dataset", "fold"}
-_SPLIT_WORDS |= {"usage", "mode"}
+_SPLIT_WORDS |= {"usage", "mode", "source", "origin"}
 _PARTS = {
     "train": {"train", "training", "trainval"},
     "test": {"test", "testing", "holdout", "heldout"},
@@ -75,11 +75,13 @@ def _separate(name: str) -> str:
 def is_sample(name: str) -> bool:
     """Whether a name, such as `epoch` or `sample_idx`, numbers the answers to one item."""
     words = split_words(name) - _NUMBER_WORDS - {"random", "train", "training"}
-    return bool(words) and words <= _SAMPLE_WORDS
+    return (bool(words) and words <= _SAMPLE_WORDS) or is_training_run(name)
 
 
 def is_training_run(name: str) -> bool:
     """Whether a name, such as `seed`, usually numbers separately trained models."""
+    if split_words(name) == {"random", "state"}:
+        return True
     return _is_called(name, {"seed", "run"}, _NUMBER_WORDS | {"random", "train", "training"})
 
 
@@ -99,7 +101,14 @@ def is_group(name: str) -> bool:
 def is_split(name: str) -> bool:
     """Whether a name, such as `split` or `is_train`, may say which rows were trained on."""
     words = _SPLIT_WORDS.union(*_PARTS.values())
-    return bool(found := split_words(name) - {"is", "data", "name", "type"}) and found <= words
+    found = split_words(name) - {"is", "in", "data", "name", "type"}
+    return bool(found) and found <= words
+
+
+def may_flag_validation(name: str) -> bool:
+    """Whether a name is like `is_valid`, which marks either validation rows or sound ones."""
+    words = split_words(name)
+    return bool(words & {"is", "in"} and words & _PARTS["validation"])
 
 
 def split_part(column: str, value: str) -> str | None:
@@ -110,7 +119,7 @@ def split_part(column: str, value: str) -> str | None:
     if flag is None:
         return next(iter(parts), None)
     # A column of flags called `test` or `is_valid` may be a system, or describe the row.
-    if parts != ["train"] and words != {"is", "test"}:
+    if parts != ["train"] and words not in ({"is", "test"}, {"in", "test"}):
         return None
     return parts[0] if flag else "test" if parts == ["train"] else "train"
 

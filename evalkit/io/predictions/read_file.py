@@ -130,7 +130,7 @@ class PredictionFileReader:
         needed = {roles.label, roles.text, roles.group, roles.sample, roles.train_folds, *slices}
         needed |= {roles.split}
         needed |= {*roles.predicted, *roles.probabilities, None if roles.row else roles.fold}
-        needed |= {name for name in roles.others if is_entity(name)}
+        needed |= {name for name in roles.others if is_entity(name) or names.is_fold(name)}
         if roles.predicted:  # Some of the others may turn out to be their probabilities.
             needed |= {n for n in roles.others if names.is_score(n) or parsing.is_share(frame[n])}
         # Other columns may show that rows were mismatched. Beside true ids, only names can.
@@ -153,6 +153,15 @@ class PredictionFileReader:
 
 def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
+
+
+def use_fold_column(truth: PredictionFile) -> PredictionFile:
+    """Take the folds from the true labels, if they have a column such as `kfold`."""
+    if not (name := next(filter(names.is_fold, truth.roles.others), None)):
+        return truth
+    others = tuple(each for each in truth.roles.others if each != name)
+    numbering = {**truth.numbering, "fold": _parse_integers(truth.table, "fold", name)}
+    return replace(truth, roles=replace(truth.roles, fold=name, others=others), numbering=numbering)
 
 
 def add_column(file: PredictionFile, role: Literal["id", "group"], values: Any) -> PredictionFile:

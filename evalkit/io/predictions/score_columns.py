@@ -1,6 +1,7 @@
 """Finds a system's probabilities in the layouts that the common tools write."""
 
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from evalkit.core.arrays import Codes
+from evalkit.core.errors import InputError
 from evalkit.core.target import NO_CLASS
 from evalkit.io.column_names import find_conventional
-from evalkit.io.column_types import Place
 from evalkit.io.labels import NUMERIC_LABEL, match_labels
 from evalkit.io.predictions import names, parsing
 from evalkit.io.predictions.columns import PredictionColumns
@@ -72,21 +73,27 @@ def add_class_probabilities(file: PredictionFile, classes: Sequence[str]) -> Pre
 
 
 def read_lone_score(
-    column: pl.Series, predicted: Codes, lines: Codes, place: Place
+    file: PredictionFile, name: str, predicted: Codes, lines: Codes, classes: Sequence[str]
 ) -> Probabilities | None:
     """Read one score beside predictions of two classes, if they show whose probability it is."""
+    column, place = file[name], file.table.place
     scores = parsing.parse_floats(column).to_numpy(writable=True)
     own, second = scores[lines], predicted == 1
     if (predicted == NO_CLASS).any() or not ((own >= 0) & (own <= 1)).all():
         return None
+    is_confidence = bool(names.split_words(name) & names.CONFIDENCE_WORDS)
+    is_constant = second.all() or not second.any()
+    if is_constant and not is_confidence:
+        raise InputError(
+            f"{file.name}: {name!r} is the probability of which class? Every prediction is "
+            f"{classes[predicted[0]]!r}, so they do not show it. Call the column p_{classes[0]} or "
+            f"p_{classes[1]}, or leave it out with --ignore {shlex.quote(name)}."
+        )
     # How often a row that is predicted as the second class scores above one of the first.
-    above = float(np.mean((own > 0.5) == second))
-    if 0 < (count := int(second.sum())) < len(own):
-        above = roc_area(own, second)
-    is_confidence = bool(names.split_words(column.name) & names.CONFIDENCE_WORDS)
+    above = 0.5 if is_constant else roc_area(own, second)
     if own.min() >= 0.5:
         # It is the predicted class's probability, unless a high threshold explains it as well.
-        if not is_confidence and above in (0, 1) and 0 < count < len(own):
+        if not is_confidence and above in (0, 1):
             return None
         scores[lines] = np.where(second, own, 1 - own)
         return Probabilities([pl.Series(column.name, scores)], [1], place)

@@ -151,8 +151,8 @@ class SystemFinder:
         for name in (*file.roles.predicted, *file.roles.others):
             is_own = names.is_score(name, str(system.column)) or (alone and names.is_score(name))
             if is_own and name in file.table.frame and parsing.is_fractional(file[name]):
-                codes, place = system.predicted.codes, file.table.place
-                if found := score_columns.read_lone_score(file[name], codes, lines, place):
+                codes = system.predicted.codes
+                if found := score_columns.read_lone_score(file, name, codes, lines, self.classes):
                     return replace(system, probabilities=found)
         return system
 

@@ -10,7 +10,7 @@ from evalkit.core.arrays import Codes
 from evalkit.core.errors import InputError, listing
 from evalkit.core.target import NO_CLASS
 from evalkit.io.labels import NUMERIC_LABEL
-from evalkit.io.predictions import names
+from evalkit.io.predictions import names, parsing
 from evalkit.io.predictions.read_file import PredictionFile
 
 _TRUTH = re.compile(
@@ -34,8 +34,9 @@ _LABEL_QUALIFIERS = {
 _SYSTEM = re.compile(
     r"models?|sys(tem)?|clf|classifier|baseline|base|old|new|ours|perfect|oracle|random"
     r"|majority|dummy|ensemble|champion|challenger|prompt|shot|lr|log(istic|reg|it)|glm\w*|[lq]da"
-    r"|sv[mc]|knn|g?nb|bayes|rf|forest|tree|dt|xgb\w*|l(ight)?gbm?|gbm|\w*boost|mlp|[cr]?nn|lstm"
+    r"|sv[mc]|knn|g?nb|bayes|rf|forest|tree|dt|xgb\w*|l(ight)?gbm?|gbm|\w*boost|mlp|[acr]?nn|lstm"
     r"|\w*net|\w*bert\w*|vit|llm|\w*gpt|claude|llama|gem(ini|ma)|mi[sx]tral|qwen|phi|deepseek"
+    r"|ridge|lasso|perceptron|stacking|voting|bagging"
 )
 _SHORT_SYSTEM = re.compile(r"[a-z]|[mv]\d[\d.]*", re.IGNORECASE)
 _FEATURE = re.compile(r"(is|has|flag|feature|feat)(?![a-z]).*|(?i:[xf]_?\d+|feature.*|.*_flag)")
@@ -68,7 +69,10 @@ def check_systems(
             doubts[name] = _MAY_BE_TRUTH
         elif _names_system(name):
             continue
-        elif codes is not None and len(codes) > _FEW_ROWS and np.array_equal(codes, y_true):
+        elif codes is not None and (
+            _label_may_be_predicted(file)
+            or (len(codes) > _FEW_ROWS and np.array_equal(codes, y_true))
+        ):
             doubts[name] = _MAY_BE_TRUTH
         elif _is_field_of_record(file, name, candidates):
             doubts[name] = "may describe the item"
@@ -80,6 +84,14 @@ def check_systems(
             doubts[name] = "may be a feature"
     if doubts:
         raise _ambiguity_error(file, list(candidates), doubts)
+
+
+def _label_may_be_predicted(file: PredictionFile) -> bool:
+    """Whether a file has `label` and a score, as Hugging Face and PyCaret call their output."""
+    return str(file.roles.label).casefold() == "label" and any(
+        name.casefold() in names.SCORE_WORDS and parsing.is_share(file[name])
+        for name in file.roles.predicted
+    )
 
 
 def _says_prediction(name: str) -> bool:
@@ -109,6 +121,8 @@ def _names_system(name: str) -> bool:
 
 def _names_truth(name: str, *, alone: bool) -> bool:
     """Whether a name is like `gold`, `annotator_2` or, beside other systems, `answer`."""
+    if name.casefold() == "ann":  # A neural network. Annotators are numbered.
+        return False
     words = names.split_words(name)
     is_label = bool(words & _LABEL_WORDS) and words <= _LABEL_WORDS | _LABEL_QUALIFIERS
     return any(map(_TRUTH.fullmatch, words)) or (is_label and not alone)

@@ -28,3 +28,13 @@ def test_a_column_called_group_is_the_group(name):
 def test_a_few_groups_are_categories():
     given = DATA.with_columns(group=pl.Series(["young", "old"] * 30))
     assert judged(None, given)["comparisons"] == judged(None, DATA)["comparisons"]
+
+
+def test_the_true_labels_may_have_the_folds():
+    given = DATA.with_columns(kfold=pl.int_range(60) % 5)
+    truth, systems = given["id", "label", "kfold"], DATA.drop("label")
+    assert judged(truth, systems)["comparisons"] == judged(None, given)["comparisons"]
+    ignored = judged(truth, systems, ignore=["kfold"])
+    assert ignored["comparisons"] == judged(None, DATA)["comparisons"]
+    own = systems.with_columns(fold=pl.int_range(60) % 3)
+    assert judged(truth, own)["design"]["folds"] == 3

@@ -20,6 +20,8 @@ FORMS = {
     "test rows by position": (TRUTH.drop("id"), TEST["a", "b"]),
     "pandas": (FRAME[["label", "split"]], FRAME[["a", "b"]]),
     "another name": (None, DATA.rename({"split": "subset"})),
+    "source": (None, DATA.rename({"split": "source"})),
+    "in_train": (None, DATA.with_columns(in_train=pl.col("split") != "test").drop("split")),
     "a flag": (None, DATA.with_columns(is_train=pl.col("split") != "test").drop("split")),
     "only validation": (None, DATA.with_columns(split=pl.Series(["Train", "dev", "Train"] * 20))),
 }
@@ -48,3 +50,10 @@ def test_a_system_may_be_called_test():
     assert correct(judged(None, given.rename({"a": "prediction"}))) == {
         "system 1": right(given, "a")["a"]
     }
+
+
+def test_is_valid_is_asked_about():
+    given = DATA.with_columns(is_valid=pl.col("split") == "test").drop("split")
+    with pytest.raises(EvalkitError, match=r"which rows are the test set.*--ignore is_valid"):
+        judged(None, given)
+    assert correct(judged(None, given, ignore=["is_valid"])) == right(DATA)

@@ -174,3 +174,13 @@ def test_training_runs_may_have_different_test_sets():
     given = DATA.filter((pl.col("id") + pl.col("number")) % 3 > 0).rename({"number": "seed"})
     with pytest.raises(EvalkitError, match="between training runs"):
         judged(None, given)
+
+
+@pytest.mark.parametrize("name", ["seed", "random_state"])
+def test_runs_without_ids_may_share_rows(name):
+    given = DATA.select("label", "a", "b", (pl.int_range(len(DATA)) // 50).alias(name))
+    for frame in (given, given.with_row_index("Unnamed: 0")):
+        with pytest.raises(EvalkitError, match=f"whether they share rows.*--ignore {name}"):
+            judged(None, frame)
+    assert correct(judged(None, given, ignore=[name])) == right(DATA)
+    assert correct(judged(None, given.with_row_index("id"))) == right(DATA)

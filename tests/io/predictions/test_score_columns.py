@@ -159,3 +159,12 @@ def test_scores_and_other_class_numbers_are_not_taken_for_labels(truth, said):
 def test_a_number_may_stand_for_no_answer():
     said = np.where(ROW % 3, HARD, -1)
     assert value(judged(Y, {"a": said}), "accuracy") == pytest.approx(np.mean(said == Y))
+
+
+@pytest.mark.parametrize(("said", "scores"), [(1, P / 2), (0, P / 2), (0, 0.5 + P / 2)])
+def test_constant_predictions_do_not_show_whose_probability_it_is(said, scores):
+    frame = pl.DataFrame({"label": Y, "prediction": [said] * 60, "y_prob": scores})
+    with pytest.raises(EvalkitError, match="p_0 or p_1, or leave it out with --ignore y_prob"):
+        judged(None, frame)
+    report = judged(None, frame.rename({"y_prob": "p_1"}))
+    assert value(report, "roc_auc") == pytest.approx(roc_auc_score(Y, P))

@@ -158,3 +158,19 @@ def test_missing_marks_rows_without_a_label():
     report = judged(None, frame, missing="unsure")
     assert correct(report) == right(frame)
     assert (report["data"]["rows"], len(report["data"]["classes"])) == (58, 3)
+
+
+@pytest.mark.parametrize(
+    ("truth", "label", "score"), [("sentiment", "label", "score"), ("Purchase", "Label", "Score")]
+)
+def test_a_label_and_score_joined_to_the_data_are_asked_about(truth, label, score):
+    frame = pl.DataFrame({truth: WORDS["label"], label: WORDS["a"], score: AGE / 200 + 0.5})
+    with pytest.raises(EvalkitError, match=f"(?s)--systems {truth}.*--label {truth} --systems"):
+        judged(None, frame)
+    assert correct(judged(None, frame, label=truth, systems=label)) == {label: right(WORDS)["a"]}
+
+
+@pytest.mark.parametrize("names", [("ANN", "SVM", "KNN"), ("lr", "rf", "ridge", "stacking")])
+def test_common_models_are_systems(names):
+    frame = BITS.select("id", "label", age=AGE, **dict.fromkeys(names, "a"))
+    assert correct(judged(None, frame)) == right(frame, names)
