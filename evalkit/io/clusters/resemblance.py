@@ -35,8 +35,8 @@ def measure_resemblance(inputs: Inputs, rows: Index, codes: Codes, name: str) ->
 
 def _numeric_features(inputs: Inputs, rows: Index, name: str) -> Floats:
     if inputs.table is not None:
-        numeric = inputs.table.select(pl.selectors.numeric()).drop(name, strict=False)
-        return np.asarray(numeric[:, :_MOST_FEATURES][rows].to_numpy(), float)
+        numeric = inputs.table[rows].select(pl.selectors.numeric()).drop(name, strict=False)
+        return np.asarray(numeric[:, :_MOST_FEATURES].to_numpy(), float)
     if inputs.matrix is not None and not is_sparse(inputs.matrix):
         return np.asarray(inputs.matrix[rows, :_MOST_FEATURES], float)
     return np.empty((0, 0))

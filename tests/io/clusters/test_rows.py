@@ -307,3 +307,11 @@ def test_subjects_with_every_class_are_groups_if_their_rows_are_alike(
     frame = pl.DataFrame(x).with_columns(subject_id=subject, label=label)
     assert (prepare(frame, "knn").rows.groups is not None) == bool(spread)
     assert (prepare((x, label), "knn", id=subject).rows.groups is not None) == bool(spread)
+
+
+@pytest.mark.parametrize("cells", [["a", "b", "c"], [1.5], [None, 1.5, 2.5]])
+def test_an_id_beside_categories_constants_or_gaps_is_no_group(cells):
+    rng = np.random.default_rng(0)
+    x = [cells[at] for at in rng.integers(len(cells), size=300)]
+    columns = {"user_id": np.arange(300) // 6, "x": x, "label": [0, 1] * 150}
+    assert prepare(pl.DataFrame(columns), "tree").rows.groups is None
