@@ -115,7 +115,8 @@ def _merge(clusters: Codes, sets: Codes) -> Codes:
     count, ones = int(clusters.max()) + 1, np.ones(len(sets), bool)
     size = count + int(sets.max()) + 1
     graph = sparse.csc_array((ones, (clusters, sets + count)), (size, size))
-    most = max(np.bincount(clusters).max() + np.bincount(sets).max(), _CHAIN_SHARE * len(sets))
+    one_link = int(np.bincount(clusters).max() + np.bincount(sets).max())
+    most = max(one_link, _CHAIN_SHARE * len(sets))
     # If all the sets chain too many, those that join just two clusters may not.
     for edges in (graph, graph.multiply(np.diff(graph.indptr) <= 2)):
         joined = connected_components(edges > 0, directed=False)[1][clusters]
