@@ -46,10 +46,7 @@ def find_duplicates_in_training(tested: OutOfFold) -> Iterator[tuple[Overlap, Po
         return
     exact = len(leaked)
     if rows.text is not None:  # Someone who checks the file by hand finds only the exact ones.
-        keys, repeated = (
-            np.zeros(len(rows), np.int32),
-            np.flatnonzero(is_repeated.take(rows.duplicates)),
-        )
+        keys, repeated = np.zeros(len(rows), np.int32), duplicated_rows(rows)
         keys[repeated] = factorize(rows.text.gather(repeated).hash()) + 1
         exact = len(_in_training(tested, keys, np.arange(keys.max() + 1) > 0))
     code: _Code = "copies_in_training" if are_true_duplicates(rows) else "repeated_rows"

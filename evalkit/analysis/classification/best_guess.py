@@ -40,7 +40,7 @@ class Guess:
         first = baseline.tested[0]
         shares = np.full(classes, 1 / classes)
         if baseline.name != "random":
-            shares = (np.arange(classes) == first.labels[0]).astype(np.float64)
+            shares = _one_hot(first.labels[0], classes)
         kept = None if first.scores is None else first.scores.classes
         return cls(baseline.name, "", shares, shares if kept is None else np.exp(kept[0]))
 
@@ -105,15 +105,19 @@ def _leans_away(baseline: System, tested: OutOfFold) -> bool:
 def _list_guesses(y_true: Target, frequencies: Floats, metric: Metric) -> Iterator[Guess]:
     largest = np.argsort(-frequencies, stable=True)[:_CONSTANTS].tolist()
     if metric.needs == "probabilities":
-        shares = (np.arange(len(frequencies)) == largest[0]).astype(np.float64)
+        shares = _one_hot(largest[0], len(frequencies))
         yield Guess("constant", "gives the test rows' class frequencies", shares, frequencies)
         return
     for label in dict.fromkeys([y_true.positive, *largest]):
-        shares = (np.arange(len(frequencies)) == label).astype(np.float64)
+        shares = _one_hot(label, len(frequencies))
         yield Guess("constant", f"always predicts {y_true.classes[label]!r}", shares, shares)
     for power in _POWERS:
         shares = frequencies**power / (frequencies**power).sum()
         yield Guess("weighted random", "guesses frequent classes more often", shares, shares)
+
+
+def _one_hot(label: int, classes: int) -> Floats:
+    return np.asarray(np.arange(classes) == label, np.float64)
 
 
 def _to_system(guess: Guess, run: Run, metric: Metric) -> System:

@@ -58,8 +58,8 @@ def holds_ids(column: pl.Series) -> bool:
 
 
 @dataclass(frozen=True)
-class LabelSharing:
-    """Tests whether rows that have the same value also have the same label."""
+class EntityFinder:
+    """Tests whether rows that have the same value share their label or resemble one another."""
 
     strata: Codes
     rows: Index
@@ -78,18 +78,16 @@ class LabelSharing:
         classes = np.count_nonzero(np.bincount(self.strata[self.rows]))
         if count <= classes:  # It would hold out whole classes, as a class_id does.
             return None
-        # A test file may number its rows anew, under a name that says nothing more.
-        by_file = encode_pairs(codes, self.in_test_file, 2)
-        keys = factorize(pl.Series(by_file)) if _ROW_NUMBER.fullmatch(column.name) else codes
+        keys = codes
+        if _ROW_NUMBER.fullmatch(column.name):  # A test file may number its rows anew.
+            keys = factorize(pl.Series(encode_pairs(codes, self.in_test_file, 2)))
         if (agreement := self.agreement(keys)) > _STRONG * (count < _FEW_IDS):
             return Entity(ids, codes, agreement)
+        if count < _FEW_IDS:
+            return None
         # A subject who has rows of every class can still be recognized by the features.
-        if count >= _FEW_IDS and self._resemble(keys, column.name):
-            return Entity(ids, codes, 0.0)
-        return None
-
-    def _resemble(self, keys: Codes, name: str) -> bool:
-        return measure_resemblance(self.inputs, self.rows, keys, name) > _RECOGNIZABLE
+        resemblance = measure_resemblance(self.inputs, self.rows, keys, column.name)
+        return Entity(ids, codes, 0.0) if resemblance > _RECOGNIZABLE else None
 
     def agreement(self, codes: Index) -> float:
         """Return how far rows with one code agree on the label, from 0 for chance to 1.

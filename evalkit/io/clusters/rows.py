@@ -15,7 +15,7 @@ from evalkit.core.factorize import factorize, factorize_if_repeated
 from evalkit.core.options import ReadOptions
 from evalkit.core.run import Rows
 from evalkit.io.clusters.duplicate_rows import find_duplicates, find_partial_duplicates
-from evalkit.io.clusters.entities import Entity, LabelSharing, holds_ids
+from evalkit.io.clusters.entities import Entity, EntityFinder, holds_ids
 from evalkit.io.column_names import require_column
 from evalkit.io.column_types import MISSING_NUMBER
 
@@ -45,15 +45,15 @@ def make_rows(dataset: Dataset, reading: ReadOptions) -> tuple[Rows, list[Findin
     if groups is not None:
         links = [factorize_if_repeated(groups)]
     else:
-        sharing = _make_label_test(dataset, certain)
+        finder = _make_finder(dataset, certain)
         skipped = independent | {*source.roles.get("label", ()), *source.roles.get("text", ())}
         columns = (column for column in _find_ids(dataset) if column.name not in skipped)
-        found = (sharing.find_entity(column, missing) for column in columns)
+        found = (finder.find_entity(column, missing) for column in columns)
         entities = sorted(filter(None, found), key=lambda entity: -entity.agreement)
         links = [entity.codes for entity in entities]
         if DUPLICATES not in reading.independent:
             partial = find_partial_duplicates(inputs, missing)
-            links += [certain, *(c for c in partial if c is not None and sharing.agreement(c))]
+            links += [certain, *(c for c in partial if c is not None and finder.agreement(c))]
         if entities:
             groups, source = _to_groups(entities[0]), _set_group(source, entities[0].ids.name)
             findings.append(_describe(entities))
@@ -68,12 +68,12 @@ def _find_ids(dataset: Dataset) -> list[pl.Series]:
     return found if named or dataset.ids is None else [*found, dataset.ids.alias(_GIVEN_IDS)]
 
 
-def _make_label_test(dataset: Dataset, certain: Codes | None) -> LabelSharing:
+def _make_finder(dataset: Dataset, certain: Codes | None) -> EntityFinder:
     usable = dataset.target.labelled
     if certain is not None:  # Codes are in order of first appearance.
         usable = usable & (np.diff(np.maximum.accumulate(certain), prepend=-1) > 0)
     in_test_file = np.arange(len(dataset)) >= (dataset.test_start or len(dataset))
-    return LabelSharing(dataset.target.strata, np.flatnonzero(usable), in_test_file, dataset.inputs)
+    return EntityFinder(dataset.target.strata, np.flatnonzero(usable), in_test_file, dataset.inputs)
 
 
 def _to_groups(entity: Entity) -> pl.Series:
